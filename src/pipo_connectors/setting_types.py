@@ -2,8 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pipo_connectors.sizes import Size
-from pipo_lang.model.fields import Limits
+from pipo_lang.model.fields import Limits, Size
 
 __all__ = ["Headers", "LargestAnswer", "Method", "Statuses", "Text"]
 

@@ -5,9 +5,8 @@ from pipo_connectors.capabilities.routes import Refusal, Reply, Request, Routes
 from pipo_connectors.http_input.access import Access
 from pipo_connectors.http_input.bodies import GZIP_MAX_RATIO, BodyReader, is_zipped, unzip
 from pipo_connectors.http_input.manifest import HttpInputSettings
-from pipo_connectors.sizes import size_in_bytes
 from pipo_lang.model.pipeline import Input
-from pipo_lang.values import Value, duration_ms, write_json
+from pipo_lang.values import Value, duration_ms, size_in_bytes, write_json
 
 __all__ = ["HttpInput"]
 

@@ -7,9 +7,8 @@ import attrs
 
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_connectors.setting_types import Method, Text
-from pipo_connectors.sizes import Size
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import Duration, Limits, Shape
+from pipo_lang.model.fields import Duration, Limits, Shape, Size
 
 __all__ = ["HTTP_INPUT", "Auth", "HttpInputSettings"]
 

@@ -10,16 +10,21 @@ from typing import Annotated, Any
 import attrs
 
 __all__ = [
+    "FUNCTION_REFERENCE",
     "AuthorText",
     "Duration",
     "Evaluated",
     "Expression",
+    "FunctionReference",
     "Identifier",
     "Limits",
     "PipelineName",
     "PositiveInt",
     "Shape",
+    "Size",
 ]
+
+FUNCTION_REFERENCE = r"^fn\.[A-Za-z_$][A-Za-z0-9_$]*$"
 
 
 class Limits:
@@ -57,6 +62,13 @@ PositiveInt = Annotated[int, Limits(minimum=1)]
 Duration = Annotated[
     str, Shape(r"^[0-9]+(\.[0-9]+)?(ms|s|m|h|d)$", "a duration such as 500ms, 30s, 5m, 2h or 7d")
 ]
+Size = (
+    PositiveInt
+    | Annotated[
+        str, Shape(r"^[0-9]{1,12}(\.[0-9]+)? ?([KMG]i?)?B$", "a size such as 500KB or 25MiB")
+    ]
+)
+FunctionReference = Annotated[str, Shape(FUNCTION_REFERENCE, "a function such as fn.decide")]
 Identifier = Annotated[
     str, Shape(r"^[A-Za-z_][A-Za-z0-9_-]*$", "a letter or _, then letters, digits, _ or -")
 ]

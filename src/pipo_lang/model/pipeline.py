@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import attrs
 
+from pipo_lang.model.actions import Then
 from pipo_lang.model.fields import (
     Duration,
     Expression,
@@ -16,12 +17,16 @@ from pipo_lang.model.fields import (
     PipelineName,
     PositiveInt,
     Shape,
+    Size,
 )
+from pipo_lang.model.policies import ErrorPolicy, ErrorRule, Message, OnInvalid
 
 __all__ = [
     "META_FIELDS",
+    "DeadLetter",
     "Delivered",
     "ErrorPolicy",
+    "ErrorRule",
     "Input",
     "Node",
     "OnInvalid",
@@ -35,14 +40,16 @@ META_FIELDS = (
     *("attempt", "hops", "iteration", "input", "upstream", "key"),
 )
 
-Then = Literal["dead_letter", "drop", "continue", "pause", "halt", "agent"]
 Sources = Annotated[
     str | Annotated[list[str], Limits(minItems=1)],
     "Where packets come from: an input, a node, a route branch (`route.branch`) or a list.",
 ]
 With = Annotated[dict[str, Any], "The connector's settings."]
 Rules = Annotated[list[Expression], "Expressions that must all be true."]
-Message = Annotated[str | None, "A template for the recorded error."]
+Rate = Annotated[
+    Annotated[str, Shape(r"^[1-9][0-9]{0,8}/[smh]$", "a rate such as 10/s, 5/m or 100/h")] | None,
+    "The most attempts that may start in a second, minute or hour.",
+]
 SecretReference = Annotated[
     str,
     Shape(
@@ -53,31 +60,6 @@ SecretReference = Annotated[
 VariableName = Annotated[
     str, Shape(r"^[A-Za-z_][A-Za-z0-9_]*$", "the name of an environment variable")
 ]
-
-
-@attrs.frozen(kw_only=True)
-class ErrorPolicy:
-    """What follows a failed attempt. An unset field comes from the top-level `errors`."""
-
-    retry: Annotated[
-        Annotated[int, Limits(minimum=0)] | None, "Attempts after the first. Default 0."
-    ] = None
-    backoff: Annotated[Literal["fixed", "exponential"] | None, "Default `fixed`."] = None
-    delay: Annotated[Duration | None, "The wait before the first retry. Default 1s."] = None
-    max_delay: Annotated[Duration | None, "The longest single wait. Default 1m."] = None
-    then: Annotated[Then | None, "What follows the last attempt. Default `dead_letter`."] = None
-    message: Message = None
-
-
-@attrs.frozen(kw_only=True)
-class OnInvalid:
-    """What follows a failed `schema` or `validate`. It is never retried."""
-
-    respond: Annotated[
-        int, "The status that an http input answers.", Limits(minimum=400, maximum=599)
-    ] = 422
-    then: Annotated[Then | None, "What happens to the packet."] = None
-    message: Message = None
 
 
 @attrs.frozen(kw_only=True)
@@ -119,6 +101,7 @@ class Node:
     ] = None
     agent: Annotated[str | None, "A model whose answer becomes the data."] = None
     with_: With = attrs.Factory(dict)
+    rate: Rate = None
     on_error: ErrorPolicy = ErrorPolicy()
     loop: Loop | None = None
 
@@ -141,6 +124,7 @@ class Output:
     with_: With = attrs.Factory(dict)
     validate: Rules = attrs.Factory(list)
     on_invalid: OnInvalid = OnInvalid()
+    rate: Rate = None
     on_error: ErrorPolicy = ErrorPolicy()
 
 
@@ -162,6 +146,14 @@ class Delivered:
     within: Annotated[Duration, "How long the check is repeated before it fails."] = "10s"
     on_fail: ErrorPolicy = ErrorPolicy()
     stall: Stall | None = None
+
+
+@attrs.frozen(kw_only=True)
+class DeadLetter:
+    """Where a copy of each dead letter is written. Its `data` is `{data, error, meta}`."""
+
+    to: Annotated[str, "The output connector."]
+    with_: With = attrs.Factory(dict)
 
 
 @attrs.frozen(kw_only=True)
@@ -224,6 +216,9 @@ class Retention:
     trail: Annotated[Duration, "Their metadata and events."] = "30d"
     rejected: Annotated[Duration, "Payloads of rejected packets."] = "3d"
     dlq: Annotated[Duration | Literal["forever"], "Dead letters."] = "forever"
+    max_size: Annotated[
+        Size | None, "Beyond this, the oldest history goes; never pending packets or dead letters."
+    ] = None
 
 
 @attrs.frozen(kw_only=True)
@@ -240,6 +235,9 @@ class Pipeline:
     )
     lifetime: Lifetime = Lifetime()
     concurrency: Annotated[PositiveInt, "Attempts that may run at once; 1 keeps order."] = 4
+    order_by: Annotated[
+        Expression | None, "Packets for which this has the same value keep their order."
+    ] = None
     buffer: Buffer = Buffer()
     errors: ErrorPolicy = ErrorPolicy()
     input: Input | None = None
@@ -250,6 +248,7 @@ class Pipeline:
     nodes: Annotated[dict[Identifier, Node], "Steps by id."] = attrs.Factory(dict)
     output: Output
     delivered: Delivered = Delivered()
+    dead_letter: DeadLetter | None = None
     agent: AgentPolicy = AgentPolicy()
     agent_budget: AgentBudget | None = None
     retention: Retention | None = None

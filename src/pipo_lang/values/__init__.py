@@ -4,6 +4,7 @@ A value is a plain `dict`, `list`, `str`, `int`, `float`, `bool` or `None`. Whol
 up to 2^53 are `int`, and larger integers keep their digits.
 """
 
+from pipo_lang.values.amounts import rate_of, size_in_bytes
 from pipo_lang.values.cleaning import clean
 from pipo_lang.values.kinds import UNDEFINED, JsonError, Value, is_truthy, type_name
 from pipo_lang.values.reading import read_json, read_stored_json
@@ -20,8 +21,10 @@ __all__ = [
     "duration_text",
     "is_truthy",
     "iso_time",
+    "rate_of",
     "read_json",
     "read_stored_json",
+    "size_in_bytes",
     "type_name",
     "write_json",
     "write_json_indented",
