@@ -11,21 +11,38 @@ FailureType = Literal[
     "closed",  # for good, as a pipe is; the runner stops and its packets stay pending
     "connection",
     "constraint",
+    "decode",  # an answer that cannot be read
     "disk_full",
     "encode",
     "internal",
     "io",
     "schema",  # the destination's shape does not fit the packet
+    "status",  # an HTTP status that does not count as success
     "timeout",
+    "too_large",  # an answer beyond its limit
 ]
 
-_PERMANENT = frozenset({"breach", "constraint", "encode"})
+_PERMANENT = frozenset({"breach", "constraint", "decode", "encode", "too_large"})
 _OF_THE_DESTINATION = frozenset({"connection", "disk_full", "io", "timeout"})
 
 
 class StepError(PipoError):
-    def __init__(self, failure: FailureType, message: str, *, hint: str) -> None:
+    def __init__(
+        self,
+        failure: FailureType,
+        message: str,
+        *,
+        hint: str,
+        status: int | None = None,
+        retry_after: float | None = None,
+    ) -> None:
         super().__init__(failure, message, hint=hint)
+        self.status = status
+        self.retry_after = retry_after  # seconds that the other side asked to be left alone
+
+    @property
+    def type(self) -> str:
+        return self.code
 
     @property
     def permanent(self) -> bool:

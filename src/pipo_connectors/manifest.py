@@ -98,3 +98,4 @@ class OutputManifest(Manifest):
     prepare: Callable[[Rendered, Value, str], Write]  # pure: (rendered `with`, data, unit id)
     checks: Mapping[str, Manifest] = attrs.Factory(dict)
     batches: bool = False
+    blocks: bool = True  # False: it is a `Sender`, and its checks are `Asker`s

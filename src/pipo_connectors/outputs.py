@@ -1,6 +1,7 @@
 """What an output and a delivery check are asked, and what they answer.
 
-Both take groups and may block: the runner calls them in a thread, one group at a time.
+An `Output` and a `Check` take groups and may block: the runner calls them in a thread, one group
+at a time. A `Sender` and an `Asker` are async: it runs many at once, each for one unit.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +11,23 @@ import attrs
 
 from pipo_lang.values import Value
 
-__all__ = ["Announce", "Check", "Output", "Question", "Recoverable", "Write", "Written"]
+__all__ = [
+    "Announce",
+    "Asker",
+    "Check",
+    "Output",
+    "Question",
+    "Recoverable",
+    "Sender",
+    "Write",
+    "Written",
+]
+
+
+@attrs.define
+class Written:
+    result: Value  # what templates see as `result`
+    receipt: Value = None  # for this output's own checks
 
 
 @attrs.define
@@ -23,12 +40,8 @@ class Write:
     # Writes with equal claims replace each other, so each waits for the last one's check.
     claim: str | None = None
     settings: Value = None  # the rendered `with`, which the flow fills in
-
-
-@attrs.define
-class Written:
-    result: Value  # what templates see as `result`
-    receipt: Value = None  # for this output's own checks
+    earlier: Written | None = None  # this same unit already wrote under this same key
+    is_rerun: bool = False  # asked for anew, as opposed to replayed after a failed check
 
 
 @attrs.define
@@ -71,3 +84,17 @@ class Check(Protocol):
         """For each question: None if the packet is there, else why not. Changes nothing."""
 
     def close(self) -> None: ...
+
+
+class Sender(Protocol):
+    """Built as an `Output` is. It finds the rendered `with` in each write's `settings`."""
+
+    async def send(self, writes: Sequence[Write]) -> list[Written]:
+        """Send them in order, or raise `StepError`."""
+
+
+class Asker(Protocol):
+    """Built from its own settings, its output's settings and its capabilities."""
+
+    async def ask(self, question: Question) -> str | None:
+        """None if the packet is there, else why not. Raises `StepError` if it cannot tell."""
