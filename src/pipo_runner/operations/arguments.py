@@ -1,0 +1,212 @@
+"""The arguments of each operation. A handler gets them checked and in one spelling."""
+
+from typing import Annotated, Any, Literal
+
+import attrs
+
+from pipo_lang.errors import PipoError
+from pipo_lang.model.fields import Duration, Limits
+
+__all__ = [
+    "Ack",
+    "AlsoCalled",
+    "Apply",
+    "Diff",
+    "Dlq",
+    "Events",
+    "ListedState",
+    "Nothing",
+    "Packet",
+    "Packets",
+    "Pause",
+    "Purge",
+    "Push",
+    "Replay",
+    "Rerun",
+    "Resolve",
+    "Resume",
+    "Rollback",
+    "Version",
+]
+
+_LARGEST = 2**53
+
+
+@attrs.frozen
+class AlsoCalled:
+    """Marks a second key for a field. For a list, that key holds one item."""
+
+    key: str
+
+
+ListedState = Literal[
+    "accepted",
+    "processing",
+    "writing",
+    "verifying",
+    "delivered",
+    "filtered",
+    "dead_lettered",
+    "rejected",
+    "escalated",
+    "blocked",
+    "branched",
+]
+Name = Annotated[str, Limits(minLength=1, maxLength=200)]
+Reason = Annotated[str, "Why, for the record: up to 2,000 characters.", Limits(maxLength=2000)]
+Id = Annotated[str, Limits(minLength=1, maxLength=4000)]
+Ids = Annotated[list[Id], "From 1 to 1,000 packet ids.", Limits(minItems=1, maxItems=1000)]
+By = Annotated[Name, "Who asks, for the record: up to 200 characters."]
+Current = Annotated[bool, "Whether to move the packets to the version in force."]
+Restart = Annotated[bool, "Whether the runner may restart, if the change needs that."]
+Limit = Annotated[int, "The most to list, from 1 to 1,000.", Limits(minimum=1, maximum=1000)]
+After = Annotated[Id, "The `next` of the page before."]
+VersionNumber = Annotated[
+    int,
+    "A version, such as 3 or v3.",
+    Limits(type=["integer", "string"], minimum=1, maximum=_LARGEST, pattern="^v?[1-9][0-9]{0,14}$"),
+]
+
+
+def _number(version: int | str) -> int:
+    return int(version.removeprefix("v")) if isinstance(version, str) else version
+
+
+def _distinct(ids: list[str]) -> list[str]:
+    return list(dict.fromkeys(ids))
+
+
+def _distinct_or_none(ids: list[str] | None) -> list[str] | None:
+    return None if ids is None else _distinct(ids)
+
+
+def _require_one(*selectors: object, choices: str) -> None:
+    if (given := sum(map(bool, selectors))) != 1:
+        problem = "the packets are chosen in more than one way" if given else "no packets chosen"
+        raise PipoError("bad_request", problem, hint=f"give exactly one of: {choices}")
+
+
+@attrs.frozen(kw_only=True)
+class Nothing:
+    pass
+
+
+@attrs.frozen(kw_only=True)
+class Pause:
+    reason: Annotated[Name, "Why, as the status shows it: up to 200 characters."] = "manual"
+
+
+@attrs.frozen(kw_only=True)
+class Resume:
+    current: Current = False
+
+
+@attrs.frozen(kw_only=True)
+class Push:
+    data: Annotated[Any, "The packet's data: any JSON value."]
+    source: Annotated[Name, "What `meta.source` says: up to 200 characters."] = "control"
+    input: Annotated[Name | None, "The name of the input that takes it."] = None
+
+
+@attrs.frozen(kw_only=True)
+class Ack:
+    packet_id: Annotated[Id, "The id of a packet or of one copy."]
+    by: By = "control"
+
+
+@attrs.frozen(kw_only=True)
+class Events:
+    after_seq: Annotated[
+        int, "The `seq` of the last event already seen.", Limits(minimum=0, maximum=_LARGEST)
+    ] = 0
+    limit: Limit = 100
+
+
+@attrs.frozen(kw_only=True)
+class Packets:
+    state: Annotated[ListedState | None, "The only state to list."] = None
+    limit: Limit = 50
+    after: After | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Dlq:
+    limit: Limit = 50
+    after: After | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Packet:
+    packet_id: Annotated[Id, "The id of a packet or of one copy.", AlsoCalled("id")]
+
+
+@attrs.frozen(kw_only=True)
+class Purge:
+    ids: Ids | None = attrs.field(default=None, converter=_distinct_or_none)
+    all: Annotated[bool, "Whether to take every dead letter."] = False
+    by: By = "control"
+
+    def __attrs_post_init__(self) -> None:
+        _require_one(self.ids, self.all, choices="ids; all")
+
+
+@attrs.frozen(kw_only=True)
+class Replay(Purge):
+    current: Current = False
+
+
+@attrs.frozen(kw_only=True)
+class Rerun:
+    from_: Annotated[Name, "The id of the node to start again from, or `output`."]
+    ids: Ids | None = attrs.field(default=None, converter=_distinct_or_none)
+    last: Annotated[
+        int | None, "How many of the newest packets to take.", Limits(minimum=1, maximum=_LARGEST)
+    ] = None
+    since: Annotated[Duration | None, "How far back to go, such as 30m, 2h or 7d."] = None
+    all: Annotated[bool, "Whether to take every delivered or filtered packet."] = False
+    current: Current = False
+    dry: Annotated[bool, "Whether only to say what would happen."] = False
+    by: By = "control"
+
+    def __attrs_post_init__(self) -> None:
+        recent = self.last or self.since
+        _require_one(self.ids, recent, self.all, choices="ids; last, since or both; all")
+
+
+@attrs.frozen(kw_only=True)
+class Resolve:
+    ids: Annotated[Ids, AlsoCalled("packet_id")] = attrs.field(converter=_distinct)
+    action: Annotated[Literal["retry", "dead_letter", "drop"], "What to do with the packets."]
+    current: Current = False
+    by: By = "control"
+    by_kind: Annotated[Literal["human", "agent"], "What kind of caller asks."] = "human"
+    reason: Reason | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Version:
+    version: VersionNumber = attrs.field(converter=_number)
+
+
+@attrs.frozen(kw_only=True)
+class Diff:
+    from_: VersionNumber = attrs.field(converter=_number)
+    to: VersionNumber = attrs.field(converter=_number)
+
+
+@attrs.frozen(kw_only=True)
+class Apply:
+    source: Annotated[str, "The whole text of the pipeline file.", Limits(maxLength=2**20)]
+    file: Annotated[
+        str | None, "The absolute path that the text was read from.", Limits(pattern="^/[^\\x00]*$")
+    ] = None
+    reason: Reason | None = None
+    by: By = "control"
+    restart: Restart = False
+
+
+@attrs.frozen(kw_only=True)
+class Rollback:
+    version: VersionNumber = attrs.field(converter=_number)
+    by: By = "control"
+    restart: Restart = False

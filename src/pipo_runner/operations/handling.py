@@ -1,0 +1,38 @@
+"""Check a request against the table, and hand it to its handler."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from pipo_lang.errors import PipoError
+from pipo_lang.values import Value
+from pipo_lang.wording import listed, quoted
+
+__all__ = ["Handler", "OperationError", "Progress", "no_progress", "perform"]
+
+Progress = Callable[[int, int], None]  # done, total
+Handler = Callable[[Any, Progress], Awaitable[Value]]
+
+
+class OperationError(PipoError):
+    """An error with more for the caller to read, such as `packet_id` or `diagnostics`."""
+
+    def __init__(self, code: str, message: str, *, hint: str, **extra: Value) -> None:
+        super().__init__(code, message, hint=hint)
+        self.extra: dict[str, Value] = extra
+
+
+def no_progress(done: int, total: int) -> None:
+    """For a caller that does not watch."""
+
+
+async def perform(
+    handlers: Mapping[str, Handler], op: str, args: Value, progress: Progress = no_progress
+) -> Value:
+    """Answer one request, or raise `PipoError`."""
+    # A runner that is never asked anything never loads the validator.
+    from pipo_runner.operations.validation import read_arguments
+
+    if op not in handlers:
+        message = f"there is no operation {quoted(op)}"
+        raise OperationError("unknown_op", message, hint=f"use {listed(handlers)}")
+    return await handlers[op](read_arguments(op, args), progress)

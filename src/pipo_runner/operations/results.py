@@ -1,0 +1,253 @@
+"""The shape of each operation's result. Handlers return plain JSON values of these shapes.
+
+A time that is a number counts epoch milliseconds, and one that is text is ISO 8601.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Object = dict[str, Any]
+
+
+class Read(TypedDict):
+    withheld: NotRequired[str]  # why payloads are hidden
+
+
+class Hello(TypedDict):
+    protocol: int
+    pipeline: str
+    version: int
+    pid: int | None
+    state: str
+    status: str
+    started_at: str | None
+    socket: str | None
+    ops: list[str]
+
+
+class Latency(TypedDict):
+    count: int
+    p50_ms: float | None
+    p95_ms: float | None
+    max_ms: float | None
+
+
+class Stats(TypedDict):
+    accepted: int
+    delivered: int
+    pending: int
+    escalated: int
+    blocked: int
+    dead_lettered: int
+    unsent_dead_letters: int
+    uptime: float | None
+    in_per_min: int
+    last_delivery_at: str | None
+    latency: dict[str, Latency]
+    latency_window: int
+    oldest_pending_age_ms: int | None
+    oldest_pending_received_at: str | None
+    stalled: Object | None
+
+
+class Outage(TypedDict):
+    step: str
+    version: int
+    held: int
+
+
+class Status(Hello, Read):
+    paused_reason: str | None
+    stats: Stats
+    outages: list[Outage]
+    note: str | None
+    awaiting_ack: int
+    input: str | None
+    listen: int | None
+    last_seq: int
+
+
+class Moved(TypedDict):
+    state: str
+    already: NotRequired[bool]
+
+
+class Restarted(TypedDict):
+    version: int  # in force
+    on_older_versions: int
+
+
+class Resumed(Moved, Restarted):
+    pass
+
+
+class Placed(TypedDict):
+    packet_id: str
+    state: str
+
+
+class Acked(Placed):
+    acked: bool
+    already: bool
+
+
+class Event(TypedDict):
+    seq: int
+    at: int
+    packet_id: str | None
+    type: str
+    node: str | None
+    detail: Any
+
+
+class Events(Read):
+    events: list[Event]
+    last_seq: int
+    more: bool
+
+
+class Packet(Placed):
+    node: str | None
+    version: int
+    trigger: str
+    source: str | None
+    input: str
+    upstream: Object | None
+    attempt: int
+    error: Object | None
+    copies: int
+    received_at: int
+    updated_at: int
+
+
+class Page(Read):
+    packets: list[Packet]
+    total: int
+    next: str | None
+
+
+class TracedPacket(Packet):
+    root: str | None
+    branch: str | None
+    data: Any
+    result: Any
+
+
+class Retry(TypedDict):
+    attempt: int
+    at: int
+    wait_ms: float | None
+    error: Any
+
+
+class Note(TypedDict):
+    type: str
+    at: int
+    detail: Any
+
+
+class Step(TypedDict):
+    node: str | None
+    event: str
+    state: str | None
+    started_at: int | None
+    at: int
+    duration_ms: float | None
+    attempts: int
+    retries: list[Retry]
+    error: Any
+    data: NotRequired[Any]
+    changed: bool
+    notes: list[Note]
+
+
+class PendingStep(TypedDict):
+    node: str | None
+    since: int
+    retries: list[Retry]
+    notes: list[Note]
+
+
+class Trace(Read):
+    packet: TracedPacket | None
+    steps: list[Step]
+    pending: PendingStep | None
+    events: list[Event]
+    copies: list["Trace"]
+    purged: NotRequired[Object]
+
+
+class Replayed(Restarted):
+    replayed: int
+    packets: list[Object]
+    skipped: list[Object]
+
+
+class Purged(TypedDict):
+    purged: int
+    packets: list[str]
+
+
+class RerunStep(TypedDict):
+    step: str
+    kind: str
+    effect: Literal["spend", "external", "write"] | None
+
+
+_From = TypedDict("_From", {"from": str})
+
+
+class Rerun(_From):
+    current: bool
+    dry: bool
+    rerun: int
+    packets: list[Object]
+    skipped: list[Object]
+    skipped_count: int
+    path: list[RerunStep]
+
+
+class Resolved(Restarted):
+    resolved: list[Placed]
+
+
+class Version(TypedDict):
+    version: int
+    hash: str
+    author: str
+    reason: str | None
+    author_kind: str | None
+    proposal: str | None
+    files: dict[str, str]
+    created_at: int
+    pending: int
+
+
+class Versions(Read):
+    versions: list[Version]
+    current: int | None
+    latest: int | None
+
+
+class VersionInFull(Version, Read):
+    definition: Any
+    diff: str | None
+
+
+_FromVersion = TypedDict("_FromVersion", {"from": int})
+
+
+class Diff(_FromVersion, Read):
+    to: int
+    identical: bool
+    added: int
+    removed: int
+    diff: str
+
+
+class Applied(TypedDict):
+    version: int
+    previous: int
+    changed: bool
+    pending_older: int
+    restarting: list[str]  # why the runner restarts next; empty for a live change
+    warnings: NotRequired[list[Object]]
