@@ -10,6 +10,7 @@ import attrs
 
 from pipo_connectors.capabilities.folder import make_folders
 from pipo_lang.errors import PipoError
+from pipo_lang.wording import listed, quoted
 
 __all__ = ["Home"]
 
@@ -30,11 +31,49 @@ class Home:
     def cache(self) -> str:
         return os.path.join(self.path, "cache")
 
+    @property
+    def run(self) -> str:
+        return os.path.join(self.path, "run")
+
+    def socket_of(self, pipeline: str) -> str:
+        return os.path.join(self.run, f"{pipeline}.sock")
+
+    def entry_of(self, pipeline: str) -> str:
+        return os.path.join(self.run, f"{pipeline}.json")
+
     def folder_of(self, pipeline: str) -> str:
         return os.path.join(self.pipelines, pipeline)
 
     def journal_of(self, pipeline: str) -> str:
         return os.path.join(self.folder_of(pipeline), "journal.db")
+
+    def pipeline_names(self) -> list[str]:
+        """Every pipeline that has a journal here, running or not."""
+        try:
+            names = os.listdir(self.pipelines)
+        except FileNotFoundError:
+            return []
+        return sorted(name for name in names if os.path.isfile(self.journal_of(name)))
+
+    def require_pipeline(self, name: str) -> None:
+        """Raise `not_found` unless it is listed, which also keeps a name from being a path."""
+        if name in (names := self.pipeline_names()):
+            return
+        import difflib
+
+        stem = os.path.basename(name.rstrip(os.sep)).removesuffix(".pipo").lower()
+        if close := difflib.get_close_matches(stem, names, n=1):
+            hint = f"did you mean {quoted(close[0])}?"
+        elif names:
+            hint = f"use {listed(names)}"
+        else:
+            hint = "start it with `pipo run <file>`, or pass the --home that it ran in"
+        raise PipoError("not_found", f"{self.path} has no pipeline {quoted(name)}", hint=hint)
+
+    def make_run_folder(self) -> None:
+        """Whoever can reach a socket in it controls that pipeline, so only the owner may."""
+        make_folders(self.run, mode=0o700)
+        os.chmod(self.run, 0o700)
 
     @contextmanager
     def claim(self, pipeline: str) -> Iterator[None]:

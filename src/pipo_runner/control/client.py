@@ -1,0 +1,120 @@
+"""Ask a pipeline something: its runner if one is up, and otherwise, for a read, its journal.
+
+Blocking, and without trio, so that a command starts quickly.
+"""
+
+import socket
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from pipo_lang.errors import PipoError
+from pipo_lang.values import Value, read_stored_json, write_json
+from pipo_runner.control import MOST_LINE_BYTES
+from pipo_runner.control.addresses import connect
+from pipo_runner.home import Home
+from pipo_runner.operations.handling import OperationError, Progress
+from pipo_runner.operations.table import OPERATIONS
+
+__all__ = ["Answer", "NoAnswer", "NoRunner", "ask", "ask_journal", "ask_runner"]
+
+_READ_PATIENCE_S = 10
+_CHANGE_PATIENCE_S = 120  # of silence: a long operation reports progress
+
+
+class Answer(NamedTuple):
+    result: Value
+    source: Literal["runner", "journal"]
+
+
+class NoAnswer(PipoError):
+    """The runner did not answer. It may have performed the operation all the same."""
+
+
+class NoRunner(NoAnswer):
+    """Nothing listens, so nothing was performed."""
+
+
+def ask(
+    home: Home,
+    pipeline: str,
+    op: str,
+    args: Value = None,
+    *,
+    environ: Mapping[str, str],
+    progress: Progress | None = None,
+) -> Answer:
+    """Raises `PipoError`. Without a runner, `environ` holds the secrets to mask."""
+    home.require_pipeline(pipeline)
+    try:
+        return Answer(ask_runner(home, pipeline, op, args, progress=progress), "runner")
+    except NoAnswer:
+        if not OPERATIONS[op].offline:
+            raise
+    return Answer(ask_journal(home, pipeline, op, args, environ=environ), "journal")
+
+
+def ask_journal(
+    home: Home, pipeline: str, op: str, args: Value, *, environ: Mapping[str, str]
+) -> Value:
+    from pipo_runner.history import answer_offline
+
+    return answer_offline(home, pipeline, op, args or {}, environ)
+
+
+def ask_runner(
+    home: Home,
+    pipeline: str,
+    op: str,
+    args: Value = None,
+    *,
+    progress: Progress | None = None,
+    patience_s: float | None = None,
+) -> Value:
+    """Raises `OperationError` with what the runner said, or `NoAnswer`."""
+    request = {"id": 1, "op": op, "args": args or {}, "progress": progress is not None}
+    is_read = OPERATIONS[op].scope == "read"
+    patience_s = patience_s or (_READ_PATIENCE_S if is_read else _CHANGE_PATIENCE_S)
+    doubt = "" if is_read else f"; the {op} may still have happened"
+    with socket.socket(socket.AF_UNIX) as sock:
+        sock.settimeout(patience_s)
+        try:
+            _connect(sock, home, pipeline)
+            sock.sendall(_encoded(request))
+            response = _response(sock, progress)
+        except (TimeoutError, BlockingIOError):
+            message = f"the runner of {pipeline} did not answer within {patience_s}s{doubt}"
+            hint = "see its log, and whether its process is suspended"
+            raise NoAnswer("timeout", message, hint=hint) from None
+        except ConnectionError:
+            message = f"the runner of {pipeline} ended before it answered{doubt}"
+            raise NoAnswer("unavailable", message, hint=f"see `pipo status {pipeline}`") from None
+    if not response["ok"]:
+        raise OperationError(**response["error"])
+    return response["result"]
+
+
+def _connect(sock: socket.socket, home: Home, pipeline: str) -> None:
+    try:
+        connect(sock, home.socket_of(pipeline))
+    except (FileNotFoundError, ConnectionRefusedError):
+        hint = "start it with `pipo run <file>`, then try again"
+        raise NoRunner("invalid_state", f"{pipeline} is not running", hint=hint) from None
+
+
+def _encoded(request: Value) -> bytes:
+    line = write_json(request).encode()
+    if len(line) > MOST_LINE_BYTES:
+        message = f"the request is larger than {MOST_LINE_BYTES >> 20} MiB"
+        raise PipoError("bad_request", message, hint="send less data at a time")
+    return line + b"\n"
+
+
+def _response(sock: socket.socket, progress: Progress | None) -> Value:
+    with sock.makefile("rb") as lines:
+        while (line := lines.readline()).endswith(b"\n"):
+            message = read_stored_json(line)
+            if "progress" not in message:
+                return message
+            if progress:
+                progress(message["progress"]["done"], message["progress"]["total"])
+    raise ConnectionResetError

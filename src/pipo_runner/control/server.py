@@ -1,0 +1,124 @@
+"""The control socket: one line of JSON in, one out, in order on each connection.
+
+An operation runs in a task of its own that never touches the connection, so a client
+that hangs up or stops reading can neither cut it short nor slow it down.
+"""
+
+import os
+import socket
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+import trio
+
+from pipo_lang.errors import PipoError
+from pipo_runner.control import MOST_LINE_BYTES
+from pipo_runner.control.addresses import listen
+from pipo_runner.control.answering import Answerer
+from pipo_runner.home import Home
+from pipo_runner.operations.handling import Handler
+
+__all__ = ["ControlSocket", "serve_control"]
+
+_SEND_TIMEOUT_S = 60
+_PROGRESS_EVERY_S = 0.1
+
+
+class ControlSocket:
+    def __init__(self, path: str, answerer: Answerer) -> None:
+        self.path = path
+        self._answerer = answerer
+        self._open_requests = 0
+
+    @property
+    def is_answering(self) -> bool:
+        return self._open_requests > 0
+
+    async def converse(self, stream: trio.SocketStream) -> None:
+        unread = bytearray()
+        while line := await _next_line(stream, unread):
+            if line.isspace():
+                continue
+            self._open_requests += 1
+            try:
+                await self._respond(stream, line)
+            finally:
+                self._open_requests -= 1
+
+    async def _respond(self, stream: trio.SocketStream, line: bytes) -> None:
+        # Polled, and holding only the newest, so that any thread may report at any rate.
+        progress: deque[bytes] = deque(maxlen=1)
+        response, answered = b"", trio.Event()
+
+        async def answer() -> None:
+            nonlocal response
+            response = await self._answerer.answer(line, progress.append)
+            answered.set()
+
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(answer)
+            while not answered.is_set():
+                with trio.move_on_after(_PROGRESS_EVERY_S):
+                    await answered.wait()
+                if progress:
+                    await _send(stream, progress.pop())
+        await _send(stream, response)
+
+
+async def serve_control(
+    home: Home,
+    pipeline: str,
+    handlers: Mapping[str, Handler],
+    *,
+    mask: Callable[[str], str],
+    report: Callable[[str], None],
+    task_status: trio.TaskStatus[ControlSocket] = trio.TASK_STATUS_IGNORED,
+) -> None:
+    """Run until cancelled. The caller holds the pipeline's claim, so an older socket is stale."""
+    control = ControlSocket(home.socket_of(pipeline), Answerer(handlers, mask, report))
+    with socket.socket(socket.AF_UNIX) as sock:
+        try:
+            home.make_run_folder()
+            listen(sock, control.path)
+        except OSError as error:
+            raise PipoError(
+                "config",
+                f"cannot listen on {control.path}: {error.strerror or error}",
+                hint="pass --home with a folder on a local disk that you can write to",
+            ) from None
+        try:
+            listener = trio.SocketListener(trio.socket.from_stdlib_socket(sock))
+            task_status.started(control)
+            await trio.serve_listeners(control.converse, [listener])
+        finally:
+            with suppress(OSError):
+                os.unlink(control.path)
+
+
+async def _next_line(stream: trio.SocketStream, unread: bytearray) -> bytes:
+    """Empty once the client is gone, or has sent a line that is too long."""
+    searched = 0
+    try:
+        while (end := unread.find(b"\n", searched)) < 0 and len(unread) <= MOST_LINE_BYTES:
+            searched = len(unread)
+            unread += await stream.receive_some()
+            if len(unread) == searched:
+                break  # the last line needs no newline
+    except (trio.BrokenResourceError, trio.ClosedResourceError):
+        return b""
+    end = len(unread) if end < 0 else end
+    if end > MOST_LINE_BYTES:
+        return b""
+    line = bytes(unread[: end + 1])
+    del unread[: end + 1]
+    return line
+
+
+async def _send(stream: trio.SocketStream, line: bytes) -> None:
+    """Give up on a client that has gone or does not read."""
+    try:
+        with trio.fail_after(_SEND_TIMEOUT_S):
+            await stream.send_all(line)
+    except (trio.BrokenResourceError, trio.ClosedResourceError, trio.TooSlowError):
+        await trio.aclose_forcefully(stream)
