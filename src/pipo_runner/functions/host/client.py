@@ -6,7 +6,7 @@ on the system's clock, never trio's, because the host lives by it.
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NoReturn
 
 import trio
@@ -81,11 +81,17 @@ class FunctionHost:
 
     def submit(self, calls: Sequence[tuple[int, str, Value, Value, bool]]) -> None:
         """Queue (token, function, data, meta, result wanted). An unwanted result is None."""
+        self._queue([(token, (name, want, data, meta)) for token, name, data, meta, want in calls])
+
+    def submit_rules(self, calls: Sequence[tuple[int, str, Value, Value, Value]]) -> None:
+        """Queue (token, function, error, data, meta). A result of undefined is None."""
+        self._queue([(token, (name, "optional", *arguments)) for token, name, *arguments in calls])
+
+    def _queue(self, calls: Iterable[tuple[int, tuple[Value, ...]]]) -> None:
         if not self._ledger:
             self._busy_since = time.monotonic()
             self._nap.deadline = trio.current_time() + _BUSY_LOOK_S
-        for token, name, data, meta, wanted in calls:
-            call = (name, wanted, data, meta)
+        for token, call in calls:
             try:
                 try:
                     self._ledger.add(token, write_stored_json(call))

@@ -20,7 +20,10 @@ _PERMANENT = frozenset({"invalid_output", "not_found"})
 
 
 class FunctionError(PipoError):
-    """`types` is the class that was thrown and its bases, or one built-in type."""
+    """`types` is the class that was thrown and its bases, or one built-in type.
+
+    `status` and `retry_after` (seconds) are the thrown error's own attributes of those names.
+    """
 
     def __init__(
         self,
@@ -30,12 +33,16 @@ class FunctionError(PipoError):
         types: Sequence[str],
         where: str | None = None,
         permanent: bool = False,
+        status: int | None = None,
+        retry_after: float | None = None,
     ) -> None:
         super().__init__("function", message, hint=hint)
         self.type = types[0]
         self.types = list(types)
         self.where = where
         self.permanent = permanent
+        self.status = status
+        self.retry_after = retry_after
 
 
 def call_error(failure: Failure, *, timeout_s: float, memory_bytes: int) -> FunctionError:
@@ -49,6 +56,8 @@ def call_error(failure: Failure, *, timeout_s: float, memory_bytes: int) -> Func
         types=failure.get("types") or [kind],
         where=failure.get("where"),
         permanent=failure.get("permanent", kind in _PERMANENT),
+        status=failure.get("status"),
+        retry_after=failure.get("retry_after"),
     )
 
 

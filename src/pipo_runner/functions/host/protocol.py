@@ -1,10 +1,11 @@
 """What the runner and the function host share: three pipes and a board.
 
-    calls    runner → host   the settings as JSON, then `<serial> [name, wanted, data, meta]`
+    calls    runner → host   the settings as JSON, then `<serial> [name, wanted, *arguments]`
     events   host → runner   `<serial> <result>`, `! <Failure>` or `> [level, text]`
     bell     host → runner   a byte, when the host has nothing to do or `events` is full
 
-A message is one line. Serials ascend, and loading the module is call 0.
+A message is one line. Serials ascend, and loading the module is call 0. `wanted` says whether the
+result is: true, false, or "optional" if undefined counts as null.
 
 An event is written at once, so neither a crash nor a slow call loses a finished one. The runner
 waits on the bell instead and reads the events as a group; if none rings, it looks anyway.
@@ -55,6 +56,8 @@ class Failure(TypedDict):
     where: NotRequired[str | None]
     types: NotRequired[list[str]]
     permanent: NotRequired[bool]
+    status: NotRequired[int | None]
+    retry_after: NotRequired[float | None]
 
 
 def grace_s(timeout_s: float) -> float:

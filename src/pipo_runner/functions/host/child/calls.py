@@ -31,6 +31,19 @@ class Call:
     def failure(self, kind: FailureKind, detail: str = "") -> Failure:
         return {"serial": self.serial, "kind": kind, "detail": detail}
 
+    def thrown(self, detail: str, *, status: object, retry_after: object) -> Failure:
+        """A failure by an error, keeping those of its two attributes that are usable numbers."""
+        failure = self.failure("thrown", detail)
+        if isinstance(status, int) and _is_amount(status):
+            failure["status"] = int(status)
+        if isinstance(retry_after, int | float) and _is_amount(retry_after):
+            failure["retry_after"] = retry_after
+        return failure
+
+
+def _is_amount(number: float) -> bool:
+    return not isinstance(number, bool) and 0 <= number < 2**53
+
 
 class Calls:
     def __init__(self, link: Link, board: Board, *, concurrency: int, timeout_s: float) -> None:

@@ -149,13 +149,15 @@ class JavaScriptHost:
         if serial in self._calls.open:
             self._outcomes.setdefault(serial, result.encode())
 
-    def _fail(self, serial: int, kind: FailureKind, detail: str, stack: str, types: str) -> None:
+    def _fail(self, serial: int, kind: FailureKind, detail: str, stack: str, facts: str) -> None:
         if call := self._calls.open.get(serial):
             failure = call.failure(kind, json.loads(detail))
-            failure["where"] = self._where(json.loads(stack))
             if kind == "thrown":
-                failure["types"] = json.loads(types).split() or ["Error"]
+                types, status, retry_after = json.loads(facts)
+                failure = call.thrown(failure["detail"], status=status, retry_after=retry_after)
+                failure["types"] = types.split() or ["Error"]
                 failure["permanent"] = "PermanentError" in failure["types"]
+            failure["where"] = self._where(json.loads(stack))
             self._outcomes.setdefault(serial, failure)
 
     def _compile(self, name: str) -> Any:

@@ -74,11 +74,11 @@ class PythonHost:
 
     def invoke(self, call: Call, request: bytes) -> bytes | Failure | Pending:
         try:
-            name, wanted, data, meta = _decode(request.decode())[0]
+            name, wanted, *arguments = _decode(request.decode())[0]
             function = self._names.get(name)
             if not callable(function):
                 return call.failure("not_found", name)
-            result = function(data, meta)
+            result = function(*arguments)
             if hasattr(type(result), "__await__"):
                 return Pending(result, wanted)
             return returned(call, result) if wanted else b"null"

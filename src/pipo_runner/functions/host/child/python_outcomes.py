@@ -31,7 +31,11 @@ def raised(call: Call, error: BaseException, files: Container[str]) -> Failure:
     if isinstance(error, MemoryError):
         failure = call.failure("memory")
     else:
-        failure = call.failure("thrown", _message(error))
+        failure = call.thrown(
+            _message(error),
+            status=_attribute(error, "status"),
+            retry_after=_attribute(error, "retry_after"),
+        )
         failure["types"] = [base.__name__ for base in type(error).__mro__ if base is not object]
         failure["permanent"] = isinstance(error, PermanentError)
     failure["where"] = innermost_place(traceback.walk_tb(error.__traceback__), files)
@@ -47,6 +51,13 @@ def innermost_place(frames: Iterable[tuple[FrameType, int]], files: Container[st
         if frame.f_code.co_filename in files:
             place = f"{frame.f_code.co_filename}:{line or frame.f_code.co_firstlineno}"
     return place
+
+
+def _attribute(error: BaseException, name: str) -> object:
+    try:
+        return getattr(error, name)
+    except Exception:  # noqa: BLE001 (missing, or the author's own property)
+        return None
 
 
 def _message(error: BaseException) -> str:

@@ -11,7 +11,8 @@
     host[name] = globalThis[`host_${name}`];
     delete globalThis[`host_${name}`];
   }
-  const { BigInt, Error, Promise, String, SyntaxError, TypeError, WeakRef } = globalThis;
+  const { AggregateError, BigInt, Error, Promise, String, SyntaxError, TypeError, WeakRef } =
+    globalThis;
   const { parse, stringify, rawJSON } = JSON;
   const { apply, deleteProperty, getPrototypeOf } = Reflect;
   const { hasOwn } = Object;
@@ -80,8 +81,20 @@
 
   // Errors
 
-  function fail(serial, kind, detail, stack = "", types = "") {
-    host.fail(serial, kind, stringify(detail), stringify(stack), stringify(types));
+  function fail(serial, kind, detail, stack = "", types = "", status, retryAfter) {
+    const facts = `[${stringify(types)},${numberOrNull(status)},${numberOrNull(retryAfter)}]`;
+    host.fail(serial, kind, stringify(detail), stringify(stack), facts);
+  }
+
+  const numberOrNull = (value) => (typeof value === "number" ? stringify(value) : "null");
+
+  function unwrapped(error) {
+    // Bounded, since a group can be made to hold itself.
+    for (let depth = 0; depth < 1000; depth++) {
+      if (!(error instanceof AggregateError) || error.errors?.length !== 1) break;
+      error = error.errors[0];
+    }
+    return error;
   }
 
   function classNames(error) {
@@ -94,8 +107,10 @@
 
   function failWith(serial, error, kind = "thrown") {
     try {
+      error = unwrapped(error);
       if (!(error instanceof Error)) return fail(serial, kind, toText(error));
-      fail(serial, kind, toText(error.message), toText(error.stack), classNames(error));
+      const { message, stack, status, retry_after } = error;
+      fail(serial, kind, toText(message), toText(stack), classNames(error), status, retry_after);
     } catch {
       fail(serial, kind, "an error that cannot be read");
     }
@@ -121,8 +136,9 @@
     } catch (error) {
       return failWith(serial, error, "invalid_output");
     }
-    if (json === undefined) fail(serial, "invalid_output", typeof result);
-    else host.succeed(serial, json);
+    if (json !== undefined) host.succeed(serial, json);
+    else if (wanted === "optional" && result === undefined) host.succeed(serial, "null");
+    else fail(serial, "invalid_output", typeof result);
   }
 
   function settle(serial, wanted, result) {
@@ -145,7 +161,8 @@
     const call = hasBigInt ? parse(request, reviveBigInt) : parse(request);
     const fn = hasOwn(functions, call[0]) ? functions[call[0]] : undefined;
     if (typeof fn !== "function") return fail(serial, "not_found", call[0]);
-    settle(serial, call[1], fn(call[2], call[3]));
+    const result = call.length === 4 ? fn(call[2], call[3]) : fn(call[2], call[3], call[4]);
+    settle(serial, call[1], result);
   }
 
   function load(serial, entry, importsJson) {
