@@ -86,5 +86,10 @@ CODES: Mapping[str, Code] = MappingProxyType(
         "P074": Code("warning", "Misspelt environment variable"),
         "P075": Code("warning", "Secret declared as a variable"),
         "P076": Code("warning", "Name that never matches"),
+        "P077": Code("error", "Rule decides nothing"),
+        "P078": Code("error", "Rule decides twice"),
+        "P079": Code("warning", "Unreachable rule"),
+        "P080": Code("warning", "Wait setting without effect"),
+        "P081": Code("error", "Dead letters mixed with the output"),
     }
 )

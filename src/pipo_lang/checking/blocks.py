@@ -16,7 +16,6 @@ from pipo_lang.model.structure import structure
 
 __all__ = [
     "COMMON_CHECKS",
-    "FUNCTION_REFERENCE",
     "NODE_KINDS",
     "Block",
     "Verb",
@@ -27,7 +26,6 @@ __all__ = [
 
 Verb = Literal["via", "tap", "transform", "agent", "to", "check"]
 NODE_KINDS = ("tap", "transform", "filter", "route", "agent")
-FUNCTION_REFERENCE = r"^fn\.[A-Za-z_$][A-Za-z0-9_$]*$"
 
 
 @attrs.frozen
@@ -122,6 +120,7 @@ def _steps(definition: Any) -> Iterator[tuple[KeyPath, Verb, dict[str, Any]]]:
                 yield ("nodes", name), verb, node
     yield ("output",), "to", _mapping_at(definition, "output")
     yield ("delivered",), "check", _mapping_at(definition, "delivered")
+    yield ("dead_letter",), "to", _mapping_at(definition, "dead_letter")
 
 
 def _mapping_at(parent: Any, key: str) -> dict[str, Any]:

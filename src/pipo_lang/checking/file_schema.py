@@ -8,9 +8,10 @@ connector's own `problems`, and never refuses a file that `check` accepts.
 import inspect
 from collections.abc import Iterable, Mapping
 
-from pipo_lang.checking.blocks import FUNCTION_REFERENCE, NODE_KINDS, Verb, choices_for
+from pipo_lang.checking.blocks import NODE_KINDS, Verb, choices_for
 from pipo_lang.checking.rules.inputs import MAX_INPUTS
 from pipo_lang.model.catalog import Catalog, Declaration
+from pipo_lang.model.fields import FUNCTION_REFERENCE
 from pipo_lang.model.json_schema import Schema, schema_of
 from pipo_lang.model.pipeline import Pipeline
 
@@ -34,6 +35,7 @@ def file_schema(catalog: Catalog) -> Schema:
     _choose(output, "to", catalog.outputs)
     batching = [name for name, to in catalog.outputs.items() if to.batches]
     output["dependentSchemas"] = {"batch": {"properties": {"to": {"enum": batching}}}}
+    _choose(keys["dead_letter"], "to", catalog.outputs)
 
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

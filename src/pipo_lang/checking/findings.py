@@ -20,6 +20,7 @@ class Finding:
     message: str
     hint: str = attrs.field(kw_only=True)
     at: At = attrs.field(default="value", kw_only=True)
+    located_by: KeyPath | None = attrs.field(default=None, kw_only=True)  # if not by `path`
 
     def diagnostic(self, position: Position, *, path: KeyPath | None) -> Diagnostic:
         return Diagnostic(
@@ -41,7 +42,7 @@ def located(findings: Iterable[Finding], document: Document) -> list[Diagnostic]
         severity = CODES[finding.code].severity
         counts[severity] += 1
         if counts[severity] <= MAX_FINDINGS:
-            position = document.position(finding.path, finding.at)
+            position = document.position(finding.located_by or finding.path, finding.at)
             diagnostics[finding.diagnostic(position, path=finding.path)] = None
         if counts["error"] == MAX_FINDINGS:
             break

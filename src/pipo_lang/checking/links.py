@@ -7,7 +7,16 @@ from pipo_lang.diagnostics import KeyPath
 from pipo_lang.model.pipeline import Input, Pipeline
 from pipo_lang.wording import quoted
 
-__all__ = ["RECEIVER", "Bot", "bots_of", "inputs_of", "ports_of", "receiver_of", "senders_of"]
+__all__ = [
+    "RECEIVER",
+    "Bot",
+    "bots_of",
+    "inputs_of",
+    "ports_of",
+    "receiver_of",
+    "receivers_of",
+    "senders_of",
+]
 
 RECEIVER = ("output", "with", "pipeline")
 
@@ -47,6 +56,13 @@ def senders_of(pipeline: Pipeline) -> Iterator[tuple[KeyPath, str]]:
         if input_.via == "pipeline":
             for index, sender in enumerate(input_.with_.get("from", ())):
                 yield (*path, "with", "from", index), sender
+
+
+def receivers_of(pipeline: Pipeline) -> Iterator[tuple[KeyPath, str]]:
+    """Each pipeline that gets this one's packets or its dead letters."""
+    for key, writer in (("output", pipeline.output), ("dead_letter", pipeline.dead_letter)):
+        if writer and writer.to == "pipeline" and "pipeline" in writer.with_:
+            yield (key, "with", "pipeline"), writer.with_["pipeline"]
 
 
 def receiver_of(pipeline: Pipeline) -> str | None:

@@ -12,7 +12,7 @@ from pipo_lang.errors import ExpressionError
 from pipo_lang.expressions.parser import parse
 from pipo_lang.expressions.syntax import Tree, paths_in
 from pipo_lang.model.fields import Evaluated
-from pipo_lang.model.pipeline import Input, Node, Pipeline
+from pipo_lang.model.pipeline import ErrorPolicy, Input, Node, Pipeline
 from pipo_lang.templates import Slot, split
 
 __all__ = ["Site", "Use", "sites_in"]
@@ -69,7 +69,8 @@ def sites_in(
 
 def _places(pipeline: Pipeline, inputs: Mapping[KeyPath, Input]) -> Iterator[_Place]:
     yield _Place(("lifetime", "until"), pipeline.lifetime.until, "expression", "stats")
-    yield _message(("errors",), pipeline.errors, "data meta error")
+    yield _Place(("order_by",), pipeline.order_by, "expression", "data meta")
+    yield from _places_in_policy(("errors",), pipeline.errors, "data meta error")
     for path, input_ in inputs.items():
         yield _Place((*path, "with"), input_.with_, "setting", "secrets")
         yield _Place((*path, "validate"), input_.validate, "expression", "data meta")
@@ -80,12 +81,16 @@ def _places(pipeline: Pipeline, inputs: Mapping[KeyPath, Input]) -> Iterator[_Pl
     yield _Place(("output", "with"), output.with_, "setting", "data meta secrets")
     yield _Place(("output", "validate"), output.validate, "expression", "data meta output")
     yield _message(("output", "on_invalid"), output.on_invalid, "data meta output error")
-    yield _message(("output", "on_error"), output.on_error, "data meta output error")
+    yield from _places_in_policy(("output", "on_error"), output.on_error, "data meta output error")
     yield _Place(
         ("delivered", "with"), delivered.with_, "setting", "data meta secrets output result"
     )
-    yield _message(("delivered", "on_fail"), delivered.on_fail, "data meta output result error")
+    yield from _places_in_policy(
+        ("delivered", "on_fail"), delivered.on_fail, "data meta output result error"
+    )
     yield _message(("delivered", "stall"), delivered.stall, "stats stall meta")
+    if sink := pipeline.dead_letter:
+        yield _Place(("dead_letter", "with"), sink.with_, "setting", "data meta secrets")
 
 
 def _places_in_node(path: KeyPath, node: Node) -> Iterator[_Place]:
@@ -93,9 +98,16 @@ def _places_in_node(path: KeyPath, node: Node) -> Iterator[_Place]:
     yield _Place((*path, "filter"), node.filter, "expression", "data meta")
     yield _Place((*path, "route"), conditions, "expression", "data meta")
     yield _Place((*path, "with"), node.with_, "setting", "data meta secrets")
-    yield _message((*path, "on_error"), node.on_error, "data meta error")
+    yield from _places_in_policy((*path, "on_error"), node.on_error, "data meta error")
     if node.loop:
         yield _Place((*path, "loop", "until"), node.loop.until, "expression", "data meta")
+
+
+def _places_in_policy(path: KeyPath, policy: ErrorPolicy, variables: str) -> Iterator[_Place]:
+    for index, rule in enumerate(policy.rules or ()):
+        yield _Place((*path, "rules", index, "when"), rule.when, "expression", variables)
+        yield _message((*path, "rules", index), rule, variables)
+    yield _message(path, policy, variables)
 
 
 def _message(path: KeyPath, policy: Any, variables: str) -> _Place:

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Mapping
 
 from pipo_lang.checking.checker import Checked
 from pipo_lang.checking.findings import Finding, located
-from pipo_lang.checking.links import RECEIVER, Bot, bots_of, ports_of, receiver_of, senders_of
+from pipo_lang.checking.links import (
+    RECEIVER,
+    Bot,
+    bots_of,
+    ports_of,
+    receiver_of,
+    receivers_of,
+    senders_of,
+)
 from pipo_lang.diagnostics import Diagnostic
 from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.wording import clipped, quoted
@@ -52,16 +60,19 @@ def _bots_differ(pipelines: _Pipelines) -> _Findings:
 def _chain_ends_agree(pipelines: _Pipelines) -> _Findings:
     # Two files may share a name, as drafts do. Then it is enough that one of them agrees.
     senders: dict[str, set[str]] = defaultdict(set)
-    receivers: dict[str, set[str | None]] = defaultdict(set)
+    receivers: dict[str, set[str]] = defaultdict(set)
     for pipeline in pipelines.values():
         senders[pipeline.name].update(sender for _, sender in senders_of(pipeline))
-        receivers[pipeline.name].add(receiver_of(pipeline))
+        receivers[pipeline.name].update(receiver for _, receiver in receivers_of(pipeline))
     for file, pipeline in pipelines.items():
-        name, receiver = pipeline.name, receiver_of(pipeline)
-        if receiver in senders and name not in senders[receiver]:
-            message = f"{quoted(receiver)} does not accept packets from {quoted(name)}"
-            hint = f"give it an input with via: pipeline, and list {quoted(name)} in its with.from"
-            yield file, Finding("P064", RECEIVER, message, hint=hint)
+        name = pipeline.name
+        for path, receiver in receivers_of(pipeline):
+            if receiver in senders and name not in senders[receiver]:
+                message = f"{quoted(receiver)} does not accept packets from {quoted(name)}"
+                hint = (
+                    f"give it an input with via: pipeline, and list {quoted(name)} in its with.from"
+                )
+                yield file, Finding("P064", path, message, hint=hint)
         for path, sender in senders_of(pipeline):
             if sender in receivers and name not in receivers[sender]:
                 message = f"{quoted(sender)} does not send to {quoted(name)}"

@@ -104,5 +104,9 @@ def _named(path: KeyPath) -> str:
 
 def _finding(path: KeyPath, message: str, hint: str, *, at: At = "value") -> Finding:
     # With its indexes as text, a path into a list is located at the list, as P002 promises.
-    in_list = any(isinstance(step, int) for step in path)
-    return Finding("P002", tuple(map(str, path)), message, hint=hint, at="value" if in_list else at)
+    # Error rules are whole blocks, too long for that.
+    lists = {path[index - 1] for index, step in enumerate(path) if isinstance(step, int)}
+    as_text = tuple(map(str, path))
+    if lists <= {"rules"}:
+        return Finding("P002", as_text, message, hint=hint, at=at, located_by=path)
+    return Finding("P002", as_text, message, hint=hint)

@@ -73,7 +73,7 @@ class Input:
     ] = "json"
     schema: Annotated[str | None, "A JSON Schema file that each packet must match."] = None
     validate: Rules = attrs.Factory(list)
-    on_invalid: OnInvalid = OnInvalid()
+    on_invalid: OnInvalid = attrs.Factory(OnInvalid)
 
 
 @attrs.frozen(kw_only=True)
@@ -102,7 +102,7 @@ class Node:
     agent: Annotated[str | None, "A model whose answer becomes the data."] = None
     with_: With = attrs.Factory(dict)
     rate: Rate = None
-    on_error: ErrorPolicy = ErrorPolicy()
+    on_error: ErrorPolicy = attrs.Factory(ErrorPolicy)
     loop: Loop | None = None
 
 
@@ -123,9 +123,9 @@ class Output:
     batch: Batch | None = None
     with_: With = attrs.Factory(dict)
     validate: Rules = attrs.Factory(list)
-    on_invalid: OnInvalid = OnInvalid()
+    on_invalid: OnInvalid = attrs.Factory(OnInvalid)
     rate: Rate = None
-    on_error: ErrorPolicy = ErrorPolicy()
+    on_error: ErrorPolicy = attrs.Factory(ErrorPolicy)
 
 
 @attrs.frozen(kw_only=True)
@@ -144,7 +144,7 @@ class Delivered:
     check: Annotated[str, "The delivery check."] = "ack"
     with_: With = attrs.Factory(dict)
     within: Annotated[Duration, "How long the check is repeated before it fails."] = "10s"
-    on_fail: ErrorPolicy = ErrorPolicy()
+    on_fail: ErrorPolicy = attrs.Factory(ErrorPolicy)
     stall: Stall | None = None
 
 
@@ -239,7 +239,7 @@ class Pipeline:
         Expression | None, "Packets for which this has the same value keep their order."
     ] = None
     buffer: Buffer = Buffer()
-    errors: ErrorPolicy = ErrorPolicy()
+    errors: ErrorPolicy = attrs.Factory(ErrorPolicy)
     input: Input | None = None
     inputs: Annotated[
         Annotated[dict[Identifier, Input], Limits(minProperties=1)] | None,

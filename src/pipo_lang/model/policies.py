@@ -7,7 +7,13 @@ import attrs
 from pipo_lang.model.actions import Then
 from pipo_lang.model.fields import Duration, Expression, FunctionReference, Limits
 
-__all__ = ["ErrorPolicy", "ErrorRule", "Message", "OnInvalid"]
+__all__ = ["ERROR_FIELDS", "RULE_MAX_DELAY", "ErrorPolicy", "ErrorRule", "Message", "OnInvalid"]
+
+ERROR_FIELDS = (
+    *("message", "code", "rule", "node", "attempts", "elapsed"),
+    *("type", "types", "status", "retry_after", "permanent"),
+)
+RULE_MAX_DELAY = "30s"
 
 Message = Annotated[str | None, "A template for the recorded error."]
 Retry = Annotated[int, Limits(minimum=0)] | Literal["forever"]
@@ -29,7 +35,9 @@ class ErrorRule:
     retry: Annotated[Retry | None, "Attempts after the first, counted across all rules."] = None
     backoff: Annotated[Backoff | None, "Default `exponential`."] = None
     delay: Annotated[Duration | None, "The wait before the first retry. Default 100ms."] = None
-    max_delay: Annotated[Duration | None, "The longest single wait. Default 30s."] = None
+    max_delay: Annotated[Duration | None, f"The longest single wait. Default {RULE_MAX_DELAY}."] = (
+        None
+    )
     multiplier: Multiplier = None
     jitter: Jitter = None
     then: Annotated[Then | None, "What follows the last attempt. Default: ask the next rule."] = (

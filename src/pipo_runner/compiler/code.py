@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from pipo_lang.checking import Checked
+from pipo_lang.checking.hooks import functions_of
 from pipo_lang.checking.suggestions import suggest
 from pipo_lang.diagnostics import At, Diagnostic, KeyPath
 from pipo_lang.errors import PipoError
@@ -64,12 +65,11 @@ def examine_code(checked: Checked, file: str, *, home: Home, to_run: bool) -> Co
 def _missing_exports(checked: Checked, module: "Module") -> Iterator[Diagnostic]:
     assert checked.pipeline
     offered = [f"fn.{name}" for name in module.exports]
-    for id, node in checked.pipeline.nodes.items():
-        for kind, action in (("tap", node.tap), ("transform", node.transform)):
-            if action and action.startswith("fn.") and action not in offered:
-                message = f"{checked.pipeline.fn} does not export '{action.removeprefix('fn.')}'"
-                hint = suggest(action, offered, otherwise="export a function of that name")
-                yield _error(checked, ("nodes", id, kind), PipoError("P012", message, hint=hint))
+    for path, function in functions_of(checked.pipeline):
+        if function not in offered:
+            message = f"{checked.pipeline.fn} does not export '{function.removeprefix('fn.')}'"
+            hint = suggest(function, offered, otherwise="export a function of that name")
+            yield _error(checked, path, PipoError("P012", message, hint=hint))
 
 
 def _error(checked: Checked, path: KeyPath, error: PipoError, *, at: At = "value") -> Diagnostic:

@@ -12,7 +12,7 @@ from pipo_connectors.manifest import Grant, GrantKind
 from pipo_lang.model.catalog import PROGRAM_AGENTS
 from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.templates import blank_slots
-from pipo_runner.compiler.grants import PIPELINE
+from pipo_runner.compiler.grants import DEAD_LETTER, PIPELINE
 from pipo_runner.flow.units import OUTPUT, VERIFY
 
 __all__ = ["Effect", "effects_of", "places_by_kind"]
@@ -36,6 +36,7 @@ _KINDS: Mapping[GrantKind, str] = {
     "javascript": "runs_functions",
     "print": "prints",
 }
+_PLACES = {OUTPUT: "output", VERIFY: "delivered", DEAD_LETTER: "dead_letter", PIPELINE: "pipeline"}
 # Pipo starts such code, and has no hold on what it does then.
 _ONLY_DECLARED = frozenset({"python", "run", "work"})
 
@@ -44,7 +45,7 @@ _ONLY_DECLARED = frozenset({"python", "run", "work"})
 class Effect:
     kind: str
     target: str
-    place: str  # `input`, `inputs.<name>`, `nodes.<id>`, `output`, `delivered` or `pipeline`
+    place: str  # `inputs.<name>`, `nodes.<id>`, a top-level key such as `output`, or `pipeline`
     enforced: bool
 
 
@@ -81,7 +82,7 @@ def _place(pipeline: Pipeline, step: str) -> str:
         return f"nodes.{step}"
     if step in (pipeline.inputs or ()):
         return f"inputs.{step}"
-    return {OUTPUT: "output", VERIFY: "delivered", PIPELINE: "pipeline"}.get(step, step)
+    return _PLACES.get(step, step)
 
 
 def _in_words(grant: Grant, pipeline: Pipeline) -> str:

@@ -19,8 +19,9 @@ from pipo_lang.templates import blank_slots, expressions_in, openings, outlines
 from pipo_lang.values import Value
 from pipo_runner.flow.units import OUTPUT, VERIFY
 
-__all__ = ["PIPELINE", "grants_of"]
+__all__ = ["DEAD_LETTER", "PIPELINE", "grants_of"]
 
+DEAD_LETTER = "$dead_letter"
 PIPELINE = "$pipeline"  # holds the grants that belong to no one step
 
 _ORIGIN = re.compile(r"(?P<scheme>[^/?#]*://)?([^/?#]*@)?(?P<host>[^/?#]*)")
@@ -34,7 +35,8 @@ def grants_of(pipeline: Pipeline, parse: Parse) -> dict[str, list[Grant]]:
         **pipeline.nodes,
         OUTPUT: pipeline.output,
         VERIFY: pipeline.delivered,
-        PIPELINE: (pipeline.errors, pipeline.lifetime),
+        **({DEAD_LETTER: pipeline.dead_letter} if pipeline.dead_letter else {}),
+        PIPELINE: (pipeline.errors, pipeline.lifetime, pipeline.order_by),
     }
     for name, step in steps.items():
         grants.setdefault(name, []).extend(_values_read(step, list(pipeline.secrets), parse))
@@ -71,6 +73,8 @@ def _of_connectors(pipeline: Pipeline, parse: Parse) -> dict[str, list[Grant]]:
     if check := output.checks.get(pipeline.delivered.check):
         written = [attrs.evolve(g, kind="read") for g in grants[OUTPUT] if g.kind == "write"]
         grants[VERIFY] = [*written, *of_step(check, pipeline.delivered.with_)]
+    if sink := pipeline.dead_letter:
+        grants[DEAD_LETTER] = of_step(CATALOG.outputs[sink.to], sink.with_)
     return grants
 
 

@@ -16,6 +16,9 @@ env: [REGION]
 secrets: {key: env:KEY}
 errors: &patient {retry: 2, delay: 1s}
 agent_budget: {per_day: 1.5}
+order_by: data.customer
+dead_letter: {to: file, with: {path: "failed/${data.error.type}.jsonl"}}
+retention: {max_size: 2GiB}
 inputs:
   web:
     via: http
@@ -53,7 +56,15 @@ nodes:
   g: {from: f, transform: map, with: {data: {id: "${data.id}"}}}
   h: {from: g, transform: http, with: {url: "https://a.test", headers: {K: "${secrets.key}"}}}
   i: {from: h, transform: exec, with: {command: cat, stdin: "${data}", result: json}}
-  j: {from: i, transform: fn.clean}
+  j:
+    from: i
+    transform: fn.clean
+    rate: 10/s
+    on_error:
+      rules:
+        - {when: error.status == 429, retry: forever, multiplier: 1.5, jitter: true}
+        - {use: fn.decide}
+        - {when: error.permanent, then: block, message: "${error.type}"}
   k: {from: j, filter: exists(data)}
   l: {from: k, agent: claude_api, with: {model: haiku, prompt: "${data}", schema: good.json}}
   m: {from: l, agent: claude_code, with: {prompt: p, schema: good.json, allow_tools: true}}

@@ -4,6 +4,8 @@ from pipo_connectors.manifest import Grant
 from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.model.structure import structure
 from pipo_runner.compiler.effects import effects_of
+from pipo_runner.compiler.files import compile_file
+from pipo_runner.home import Home
 from tests.support.workspace import to_file
 
 ASK = {"prompt": "Hello", "schema": "answer.json"}
@@ -141,3 +143,27 @@ def test_only_a_path_with_no_leading_text_may_lead_into_a_watched_folder(workspa
         Grant("write", "/drop/", False),
     ]
     assert granted("out/${data.name}") == [Grant("write", "out/", False)]
+
+
+def test_the_sink_has_grants_of_its_own(reach):
+    settings = {"url": "https://a.test/failed", "headers": {"X-Key": "${secrets.key}"}}
+    sink = {"to": "http", "with": settings}
+    found = reach("dead_letter", dead_letter=sink, secrets={"key": "env:KEY"})
+    assert found == ["calls_out https://a.test", "reads_secrets key (env:KEY)"]
+
+
+def test_variables_that_lanes_and_rules_read_are_granted(reach):
+    errors = {"rules": [{"when": "env.STRICT", "then": "halt", "message": "${env.WHO}"}]}
+    found = reach("pipeline", errors=errors, order_by="data[env.LANE]")
+    assert sorted(found) == [f"reads_variables {name}" for name in ("LANE", "STRICT", "WHO")]
+
+
+def test_a_rule_can_use_only_what_the_module_exports(workspace):
+    (workspace.folder / "rules.py").write_text("def decide(error, data, meta): pass")
+    (file := workspace.folder / "a.pipo").write_text(
+        "pipo: 1\nname: a\nfn: rules.py\ninput: {via: push}\noutput: {from: input, to: stdout}\n"
+        "errors: {rules: [{use: fn.decide}, {use: fn.deicde}]}"
+    )
+    (found,) = compile_file(str(file), home=Home.at(str(workspace.folder / "home"))).diagnostics
+    assert (found.code, found.path) == ("P012", ("errors", "rules", 1, "use"))
+    assert "fn.decide" in found.hint

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pipo_lang.checking.findings import Finding
-from pipo_lang.checking.links import RECEIVER, receiver_of, senders_of
+from pipo_lang.checking.links import receivers_of, senders_of
 from pipo_lang.checking.subject import Subject
 from pipo_lang.diagnostics import KeyPath
 from pipo_lang.wording import dotted, quoted
@@ -23,6 +23,7 @@ def senders_are_others(subject: Subject) -> Iterator[Finding]:
             yield Finding("P063", path, message, hint=hint)
 
 
-def receiver_is_another(subject: Subject) -> Iterator[Finding]:
-    if receiver_of(subject.pipeline) == subject.pipeline.name:
-        yield Finding("P063", RECEIVER, _FEEDS_ITSELF, hint=_USE_LOOP)
+def receivers_are_others(subject: Subject) -> Iterator[Finding]:
+    for path, receiver in receivers_of(subject.pipeline):
+        if receiver == subject.pipeline.name:
+            yield Finding("P063", path, _FEEDS_ITSELF, hint=_USE_LOOP)

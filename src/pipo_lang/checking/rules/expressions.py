@@ -10,6 +10,7 @@ from pipo_lang.checking.suggestions import nearest, suggest
 from pipo_lang.expressions.parser import rounded_literals
 from pipo_lang.expressions.syntax import nodes_in, variables_in
 from pipo_lang.model.pipeline import META_FIELDS
+from pipo_lang.model.policies import ERROR_FIELDS
 from pipo_lang.wording import clipped, listed, quoted
 
 _TYPES = ("string", "number", "boolean", "null", "undefined", "array", "object")
@@ -52,6 +53,11 @@ def fixed_names_exist(subject: Subject) -> Iterator[Finding]:
             match node:
                 case ["member", name, ["variable", "meta"]] if name not in META_FIELDS:
                     message, hint = f"meta has no field {quoted(name)}", suggest(name, META_FIELDS)
+                case ["member", name, ["variable", "error"]] if (
+                    name not in ERROR_FIELDS and "error" in site.variables
+                ):
+                    message = f"error has no field {quoted(name)}"
+                    hint = suggest(name, ERROR_FIELDS)
                 case [
                     "binary",
                     "==" | "===" | "!=" | "!==",

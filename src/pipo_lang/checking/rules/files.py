@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pipo_lang.checking.findings import Finding
+from pipo_lang.checking.hooks import functions_of
 from pipo_lang.checking.subject import Subject
 from pipo_lang.diagnostics import KeyPath
 from pipo_lang.wording import clipped, quoted
@@ -12,6 +13,16 @@ def module_exists(subject: Subject) -> Iterator[Finding]:
     module = subject.pipeline.fn
     if module is not None and subject.files(module) is None:
         yield _missing(("fn",), module)
+
+
+def functions_have_a_module(subject: Subject) -> Iterator[Finding]:
+    for path, function in functions_of(subject.pipeline) if subject.pipeline.fn is None else ():
+        yield Finding(
+            "P012",
+            path,
+            f"{quoted(function)} is used, but the file names no module of functions",
+            hint="add a top-level 'fn' with the path of the module",
+        )
 
 
 def schemas_are_usable(subject: Subject) -> Iterator[Finding]:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from pipo_lang.checking.blocks import FUNCTION_REFERENCE, NODE_KINDS, Block, choices_for, kinds_of
+from pipo_lang.checking.blocks import NODE_KINDS, Block, choices_for, kinds_of
 from pipo_lang.checking.findings import Finding
 from pipo_lang.checking.subject import Subject
 from pipo_lang.checking.suggestions import suggest
 from pipo_lang.model.catalog import PROGRAM_AGENTS
+from pipo_lang.model.fields import FUNCTION_REFERENCE
 from pipo_lang.wording import listed, quoted
 
 
@@ -44,13 +45,6 @@ def actions_exist(subject: Subject) -> Iterator[Finding]:
             continue
         if block.verb == "agent" or not re.fullmatch(FUNCTION_REFERENCE, block.name):
             yield _unknown_action(block, subject)
-        elif subject.pipeline.fn is None:
-            yield Finding(
-                "P012",
-                (*block.step, block.verb),
-                f"{quoted(block.name)} is used, but the file names no module of functions",
-                hint="add a top-level 'fn' with the path of the module",
-            )
 
 
 def else_comes_last(subject: Subject) -> Iterator[Finding]:

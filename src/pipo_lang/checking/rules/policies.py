@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pipo_lang.checking.findings import Finding
+from pipo_lang.checking.hooks import policies_of
 from pipo_lang.checking.subject import Subject
 from pipo_lang.diagnostics import KeyPath
-from pipo_lang.model.actions import IN_NODE, IN_TAP, KEEPING
+from pipo_lang.model.actions import IN_NODE, KEEPING
 from pipo_lang.wording import dotted, listed
 
 _DRY_RUN = re.compile(r"last\s+([1-9][0-9]{0,2}|1000)")
@@ -63,14 +64,12 @@ def dry_run_is_readable(subject: Subject) -> Iterator[Finding]:
 
 def _hooks(subject: Subject) -> Iterator[_Hook]:
     pipeline = subject.pipeline
-    yield _Hook(("errors",), pipeline.errors.then, KEEPING)
+    for hook in policies_of(pipeline):
+        yield _Hook(hook.path, hook.policy.then, hook.allowed)
+        yield from (_Hook(path, rule.then, hook.allowed) for path, rule in hook.rules())
     for path, input_ in subject.inputs.items():
         yield _Hook((*path, "on_invalid"), input_.on_invalid.then, ("agent",))
     for name, node in pipeline.nodes.items():
-        allowed = IN_NODE if node.tap is None else IN_TAP
-        yield _Hook(("nodes", name, "on_error"), node.on_error.then, allowed)
         if node.loop:
             yield _Hook(("nodes", name, "loop"), node.loop.then, IN_NODE)
     yield _Hook(("output", "on_invalid"), pipeline.output.on_invalid.then, KEEPING)
-    yield _Hook(("output", "on_error"), pipeline.output.on_error.then, KEEPING)
-    yield _Hook(("delivered", "on_fail"), pipeline.delivered.on_fail.then, KEEPING)

@@ -28,9 +28,14 @@ def sends_have_a_chat(subject: Subject) -> Iterator[Finding]:
     chatless = subject.graph.downstream_of(n for n in inputs if inputs[n].via != "telegram")
     for block in subject.blocks:
         is_send = block.name == "telegram" and block.verb in ("tap", "to")
-        step = OUTPUT if block.verb == "to" else str(block.step[-1])
-        if is_send and "chat_id" not in block.written and step in chatless:
-            sender = "the output" if step == OUTPUT else f"the node {quoted(step)}"
+        if block.step == ("dead_letter",):
+            sender, is_chatless = "dead_letter", bool(chatless)
+        elif block.step == ("output",):
+            sender, is_chatless = "the output", OUTPUT in chatless
+        else:
+            step = str(block.step[-1])
+            sender, is_chatless = f"the node {quoted(step)}", step in chatless
+        if is_send and "chat_id" not in block.written and is_chatless:
             yield Finding(
                 "P057",
                 block.path,

@@ -1,0 +1,45 @@
+"""Rules about the top-level `dead_letter`, which gets a copy of each dead letter."""
+
+import posixpath
+from collections.abc import Iterator
+
+from pipo_lang.checking.findings import Finding
+from pipo_lang.checking.subject import Subject
+from pipo_lang.wording import clipped, quoted
+
+_FIELDS = ("data", "error", "meta")
+# What each of these outputs writes to, and the settings that name it.
+_TARGETS = {
+    "file": ("file", ("path",)),
+    "sqlite": ("table", ("path", "table")),
+    "pipeline": ("pipeline", ("pipeline",)),
+}
+
+
+def has_its_own_target(subject: Subject) -> Iterator[Finding]:
+    """Each writer recovers from a crash, and tells repeats by their key, as if it were alone."""
+    sink, output = subject.pipeline.dead_letter, subject.pipeline.output
+    if not sink or sink.to != output.to or sink.to not in _TARGETS:
+        return
+    target, keys = _TARGETS[sink.to]
+    paths = [("dead_letter", "with", key) for key in keys]
+    varies = any(s.path in paths and (s.reads("data") or s.reads("meta")) for s in subject.sites)
+    if not varies and all(_same(sink.with_.get(key), output.with_.get(key)) for key in keys):
+        message = f"dead letters would go to the same {target} as the output's packets"
+        yield Finding("P081", paths[-1], message, hint=f"give them a {target} of their own")
+
+
+def reads_a_dead_letter(subject: Subject) -> Iterator[Finding]:
+    for site in subject.sites:
+        for name in site.members_of("data") if site.path[0] == "dead_letter" else ():
+            if name not in _FIELDS:
+                yield Finding(
+                    "P076",
+                    site.path,
+                    f"here data is {{data, error, meta}}, so it has no field {quoted(name)}",
+                    hint=f"the packet's own field is data.data.{clipped(name, 60)}",
+                )
+
+
+def _same(first: str | None, second: str | None) -> bool:
+    return bool(first and second and posixpath.normpath(first) == posixpath.normpath(second))
