@@ -10,11 +10,24 @@ from pipo_connectors.http_call.requests import compile_request, secret_problems
 from pipo_connectors.manifest import Grant, Manifest, OutputManifest, TapManifest, TransformManifest
 from pipo_connectors.outputs import Write
 from pipo_connectors.setting_types import Headers, LargestAnswer, Method, Statuses
+from pipo_lang.expressions.closures import Compiled, Scope
+from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
 from pipo_lang.model.fields import Duration
 from pipo_lang.values import Value, as_text
 
-__all__ = ["HTTP_OUTPUT", "HTTP_TAP", "HTTP_TRANSFORM"]
+__all__ = [
+    "HTTP_OUTPUT",
+    "HTTP_TAP",
+    "HTTP_TRANSFORM",
+    "WITHOUT_BODY",
+    "FollowUpSettings",
+    "HttpCallSettings",
+    "StatusSettings",
+    "idempotency_key",
+]
+
+WITHOUT_BODY = ("GET", "DELETE")
 
 
 @attrs.frozen(kw_only=True)
@@ -56,39 +69,76 @@ def _grants(settings: HttpCallSettings | FollowUpSettings) -> list[Grant]:
     return [Grant("call", settings.url)]
 
 
-def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
+def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
+    render = compile_request(block, parse)
+    if "body" not in block or block.get("method") in WITHOUT_BODY:
+        return render
+
+    def render_with_body(scope: Scope) -> Value:
+        settings = render(scope)
+        if "body" not in settings:
+            # The default would send all of the data, where the author chose a part of it.
+            raise StepError(
+                "encode",
+                "with.body has no value for this packet",
+                hint="reject such packets with a validate rule, or give a fallback with ??",
+            )
+        return settings
+
+    return render_with_body
+
+
+def idempotency_key(settings: dict[str, Value], default: str) -> str:
     headers = {name.lower(): value for name, value in settings.get("headers", {}).items()}
-    key = as_text(headers.get("idempotency-key", unit_id))
-    if not key:
+    key = as_text(headers.get("idempotency-key", default))
+    if not key.strip():
         # The receiver would take every such packet for a repeat of the first.
         raise StepError(
             "constraint",
             "the Idempotency-Key header has no value for this packet",
             hint="reject such packets with a validate rule, or fall back with ?? meta.key",
         )
-    # The target is journaled, and a URL may hold a secret.
-    return Write(key, "http", settings.get("body", data))
+    return key
 
+
+def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
+    # The target is journaled, and a URL may hold a secret.
+    return Write(idempotency_key(settings, unit_id), "http", settings.get("body", data))
+
+
+_STEPS = "pipo_connectors.http_call.steps"
+_CHECKS = "pipo_connectors.http_call.checks"
 
 HTTP_TAP = TapManifest(
-    settings=HttpCallSettings, problems=_problems, grants=_grants, compile=compile_request
+    settings=HttpCallSettings,
+    problems=_problems,
+    grants=_grants,
+    compile=_compile,
+    implementation=f"{_STEPS}:HttpTap",
 )
 HTTP_TRANSFORM = TransformManifest(
-    settings=HttpCallSettings, problems=_problems, grants=_grants, compile=compile_request
+    settings=HttpCallSettings,
+    problems=_problems,
+    grants=_grants,
+    compile=_compile,
+    implementation=f"{_STEPS}:HttpTransform",
 )
 HTTP_OUTPUT = OutputManifest(
     settings=HttpCallSettings,
     problems=_problems,
     grants=_grants,
-    compile=compile_request,
+    compile=_compile,
     prepare=_prepare,
+    implementation=f"{_STEPS}:HttpOutput",
+    blocks=False,
     checks={
-        "status": Manifest(settings=StatusSettings),
+        "status": Manifest(settings=StatusSettings, implementation=f"{_CHECKS}:Status"),
         "follow_up": Manifest(
             settings=FollowUpSettings,
             problems=lambda settings: secret_problems(settings.url, settings.headers),
             grants=_grants,
             compile=compile_request,
+            implementation=f"{_CHECKS}:FollowUp",
         ),
     },
 )
