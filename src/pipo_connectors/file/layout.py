@@ -17,7 +17,15 @@ from pipo_connectors.formats.csv_writing import csv_line, read_header
 from pipo_connectors.outputs import Write
 from pipo_lang.values import JsonError, Value, read_stored_json, write_json_indented
 
-__all__ = ["Layout", "cells_of", "encode", "layout_after", "layout_in_array", "layout_of_new_file"]
+__all__ = [
+    "Layout",
+    "cells_of",
+    "encode",
+    "layout_after",
+    "layout_in_array",
+    "layout_of_new_file",
+    "lead_of",
+]
 
 _HEADER_BYTES = 1 << 16
 _BOM = b"\xef\xbb\xbf"
@@ -77,22 +85,27 @@ def layout_in_array(content: bytes, path: str) -> Layout:
 
 
 def encode(writes: Sequence[Write], layout: Layout, settings: FileSettings) -> list[bytes]:
-    """One piece for each write. The first begins with the layout's lead."""
+    """Each write's own record, without what leads up to it."""
     match settings.format:
         case "jsonl":
-            pieces = [json_line(write) for write in writes]
+            records = [json_line(write) for write in writes]
         case "text":
-            pieces = [text_line(write) for write in writes]
+            records = [text_line(write) for write in writes]
         case "csv":
             keep = settings.formulas == "keep"
-            pieces = [_csv_row(write, layout, keep_formulas=keep) for write in writes]
+            records = [_csv_row(write, layout, keep_formulas=keep) for write in writes]
         case "json" if settings.mode == "write":
-            pieces = [write_json_indented(write.record) + "\n" for write in writes]
+            records = [write_json_indented(write.record) + "\n" for write in writes]
         case "json":
-            elements = [write_json_indented([keyed(write)])[2:-2] for write in writes]
-            pieces = [elements[0], *(",\n" + element for element in elements[1:])]
-    pieces[0] = layout.lead + pieces[0]
-    return [piece.encode() for piece in pieces]
+            records = [write_json_indented([keyed(write)])[2:-2] for write in writes]
+    return [record.encode() for record in records]
+
+
+def lead_of(place: int, layout: Layout, settings: FileSettings) -> bytes:
+    """What goes before a group's record at that place, counted from 0."""
+    if place == 0:
+        return layout.lead.encode()
+    return b",\n" if settings.format == "json" else b""
 
 
 def cells_of(write: Write) -> dict[str, Value]:

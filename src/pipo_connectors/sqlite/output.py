@@ -34,12 +34,25 @@ class SqliteOutput:
             db.execute("begin immediate")
             if self._settings.create:
                 self._create(db, (*self._declared, *writes[0].record))
-            for names, alike in groupby(writes, key=lambda write: tuple(write.record)):
-                written += self._write_alike(db, names, list(alike))
+            for (names, replaces), alike in groupby(writes, key=self._kind_of):
+                written += self._write_alike(db, names, list(alike), replaces=replaces)
         return written
 
     def close(self) -> None:
         self._databases.close()
+
+    def _kind_of(self, write: Write) -> tuple[Names, bool]:
+        return tuple(write.record), write.earlier is not None and self._owns_its_row(write)
+
+    def _owns_its_row(self, write: Write) -> bool:
+        assert write.earlier
+        match self._settings.mode:
+            case "insert":
+                return True
+            case "ignore":
+                return bool(write.earlier.result["changes"])
+            case "upsert":
+                return write.claim is None  # under a shared key, other packets fill in the rest
 
     def _create(self, db: sqlite3.Connection, names: Names) -> None:
         # No declared types: SQLite would turn the text "007" into the number 7.
@@ -49,16 +62,18 @@ class SqliteOutput:
         )
 
     def _write_alike(
-        self, db: sqlite3.Connection, names: Names, writes: list[Write]
+        self, db: sqlite3.Connection, names: Names, writes: list[Write], *, replaces: bool
     ) -> list[Written]:
         self._refuse_rowid_aliases(db, names)
         rows = [bound(write.record.values()) for write in writes]
-        db.execute("savepoint hopeful")
-        if self._insert(db, names, rows) == len(rows):
-            changes = [1] * len(rows)
+        changes = [1] * len(rows)
+        if replaces:
+            self._insert_all(db, names, rows, updating=(*names, *self._others(db, names)))
         else:
-            db.execute("rollback to hopeful")
-            changes = self._insert_beside_stored(db, names, rows, writes)
+            db.execute("savepoint hopeful")
+            if self._insert(db, names, rows, updating=self._updated(names)) != len(rows):
+                db.execute("rollback to hopeful")
+                changes = self._insert_beside_stored(db, names, rows, writes)
         at_key = names.index(self._settings.key)
         keys = [(row[at_key],) for row in rows]
         return [
@@ -66,11 +81,34 @@ class SqliteOutput:
             for rowid, changed, (key,) in zip(self._rowids(db, keys), changes, keys, strict=True)
         ]
 
-    def _insert(self, db: sqlite3.Connection, names: Names, rows: Rows) -> int:
-        """Give the number of rows that were added or updated."""
+    def _updated(self, names: Names) -> Names:
+        return names if self._settings.mode == "upsert" else ()
+
+    def _others(self, db: sqlite3.Connection, names: Names) -> Names:
+        """The table's other columns, but for its primary key, which other tables may refer to."""
+        given = {name.lower() for name in names}
+        sql = "select name from pragma_table_info(?) where not pk"
+        found = db.execute(sql, (self._settings.table,))
+        return tuple(name for (name,) in found if name.lower() not in given)
+
+    def _insert_all(
+        self, db: sqlite3.Connection, names: Names, rows: Rows, *, updating: Names
+    ) -> None:
+        if self._insert(db, names, rows, updating=updating) != len(rows):
+            raise StepError(
+                "constraint",
+                f"{self._settings.table} ignored the row",
+                hint="look for a trigger, or a constraint with ON CONFLICT IGNORE",
+            )
+
+    def _insert(self, db: sqlite3.Connection, names: Names, rows: Rows, *, updating: Names) -> int:
+        """Give the number of rows that were added or updated.
+
+        Where a key is taken, the columns in `updating` become what they would be in a new row.
+        """
         columns = [quoted(name) for name in names]
-        updates = ", ".join(f"{column} = excluded.{column}" for column in columns)
-        action = f"update set {updates}" if self._settings.mode == "upsert" else "nothing"
+        updates = ", ".join(f"{column} = excluded.{column}" for column in map(quoted, updating))
+        action = f"update set {updates}" if updating else "nothing"
         sql = (
             f"insert into {self._table} ({', '.join(columns)}) select * from :rows where true "
             f"on conflict ({self._key}) do {action}"
@@ -98,12 +136,7 @@ class SqliteOutput:
             )
         changes = [int(match is None or self._settings.mode == "upsert") for match in found]
         due = [row for row, changed in zip(rows, changes, strict=True) if changed]
-        if self._insert(db, names, due) != len(due):
-            raise StepError(
-                "constraint",
-                f"{self._settings.table} ignored the row",
-                hint="look for a trigger, or a constraint with ON CONFLICT IGNORE",
-            )
+        self._insert_all(db, names, due, updating=self._updated(names))
         return changes
 
     def _left_empty(self, db: sqlite3.Connection, names: Names) -> list[str]:

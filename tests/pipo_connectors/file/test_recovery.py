@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from pipo_connectors.capabilities.folder import Folder
@@ -69,3 +71,23 @@ def test_recovery_never_cuts_what_another_program_wrote(tmp_path):
 def test_records_are_recognised_even_if_their_packets_cannot_be_restored(tmp_path):
     output = output_in(tmp_path, "text")
     assert len(output.recover([None, *WRITES[1:]], write(output, WRITES))) == 3
+
+
+@pytest.mark.parametrize("replayed", [{0}, {1}, {3}, {0, 1}, {0, 2}, {1, 3}], ids=str)
+@pytest.mark.parametrize("format", ["jsonl", "csv", "text"])
+def test_a_torn_group_of_skipped_and_new_writes_ends_up_whole(tmp_path, format, replayed):
+    output, file = output_in(tmp_path, format), tmp_path / "out"
+    group = [Write(f"P{n}", "out", {"text": f"é\n{n}"}) for n in range(4)]
+    for place in replayed:
+        (group[place].earlier,) = output.write([group[place]], lambda intent: None)
+    intents = []
+    expected = output.write(group, lambda intent: intents.append(json.dumps(intent)))
+    intent, whole = json.loads(intents[0]), file.read_bytes()
+    assert {n for n, each in enumerate(expected) if "skipped" in each.result} == replayed
+
+    for cut in range(intent["layout"]["offset"], len(whole) + 1):
+        file.write_bytes(whole[:cut])
+        written = output.recover(group, intent)
+        if rest := group[len(written) :]:
+            written += output.write(rest, lambda intent: None)
+        assert (file.read_bytes(), written) == (whole, expected), cut
