@@ -1,0 +1,185 @@
+-- Each query gives one row, and its text columns are JSON. Stored JSON travels as a string
+-- inside them: with a secret reference in it, SQLite could not parse it. A name in braces
+-- stands for the text under that name.
+
+-- name: last_seq
+select max(
+    coalesce((select seq + json_array_length(events) from steps order by seq desc limit 1), 1),
+    coalesce((select cast(value as integer) from facts where name = 'next_seq'), 1)
+) - 1;
+
+-- name: events
+-- The first row may hold only events that were seen, so a page has at least two.
+with page as (
+    select seq, row_number() over earlier as nth, sum(size) over earlier as bytes from (
+        select seq, length(events) as size from steps
+        where seq >= coalesce((select max(seq) from steps where seq <= :after), 0)
+        order by seq limit :most + 1
+    )
+    window earlier as (order by seq)
+)
+select json_group_array(json_array(seq, at, (select id from units where number = unit), events)),
+       ({last_seq}),
+       max(seq) < (select max(seq) from steps)
+from page cross join steps using (seq)
+where nth <= 2 or bytes <= :bytes;
+
+-- name: page
+-- Each (state, kind) gives its newest from the index, so no page costs more than the first.
+with listed as (
+    select state, kind, sum(units) as units from counts
+    where state = coalesce(:state, state) and (kind = 'packet' or kind = :also)
+    group by state, kind
+), edge as materialized (
+    -- Retention may have taken the packet that ended the page before.
+    select coalesce(
+        (select number from units where id = :after),
+        (select number from units where id > :after and +kind = 'packet' order by id limit 1),
+        9223372036854775807
+    ) as number
+), page as (
+    select unit.number from listed cross join units as unit
+    where unit.number in (
+        select number from units
+        where state = listed.state and kind = listed.kind and number < (select number from edge)
+        order by number desc limit :most
+    )
+    order by unit.number desc limit :most
+)
+select json_group_array({summary}), (select coalesce(sum(units), 0) from listed)
+from page cross join units as unit using (number);
+
+-- name: summary
+json_object(
+    'number', unit.number, 'packet_id', unit.id, 'state', unit.state, 'node', unit.cursor,
+    'version', unit.version, 'trigger', unit.trigger, 'source', unit.source, 'input', unit.input,
+    'attempt', unit.attempts, 'error', unit.error,
+    'copies', (select count(*) from units where parent = unit.number),
+    'received_at', unit.received_at, 'updated_at', unit.updated_at
+)
+
+-- name: family
+-- A long trail is cut to its two ends and what happened in between other than retries.
+-- Payloads that do not fit, the largest first, are 0.
+with family as materialized (
+    select number from units where id >= :id and id < :id || ';' order by id limit :units
+), kept as (
+    select seq from family cross join steps where seq in (
+        select seq from steps where unit = number order by seq limit :first
+    )
+    union
+    select seq from family cross join steps where seq in (
+        select seq from steps where unit = number order by seq desc limit :last
+    )
+    union
+    select seq from family cross join steps where seq in (
+        select seq from steps where unit = number and events not like '[["step.retry"%'
+        order by seq desc limit :others
+    )
+    union
+    select seq from family cross join steps where seq = (
+        select seq from steps where unit = number and payloads is not null
+        order by seq desc limit 1
+    )
+), weighed as (
+    select seq, sum(size) over (order by size, seq desc) <= :bytes as fits
+    from (select seq, length(cast(payloads as blob)) as size from kept cross join steps using (seq))
+)
+select (
+    select json_group_array(json_array(
+        {summary}, unit.kind, unit.parent, unit.step_at, unit.result,
+        (select count(*) from steps where steps.unit = unit.number)
+    ))
+    from family cross join units as unit using (number)
+), (
+    select json_group_array(json_array(
+        seq, unit, at, events,
+        case when payloads is null then null when fits then payloads else 0 end
+    ))
+    from weighed cross join steps using (seq)
+), (
+    select json_array(at, detail) from purges where id = :id
+);
+
+-- name: counts
+(
+    select json_group_array(json_array(kind, state, units, removed)) from (
+        select kind, state, sum(units) as units, sum(removed) as removed from counts
+        group by kind, state
+    )
+), (
+    -- Copies that wait for someone, and are not the first such of their packet. Only so many
+    -- are looked at: the rest count as a packet each.
+    select json_group_object(wanted.state, (
+        select count(*) - count(distinct substr(id, 1, instr(id, ':'))) from (
+            select id from units where state = wanted.state and kind = 'copy' limit 1000
+        )
+    ))
+    from (select 'escalated' as state union all select 'blocked') as wanted
+)
+
+-- name: totals
+select {counts};
+
+-- name: stats
+select {counts}, (
+    select min((
+        select received_at from units where state = pending.value and kind = 'packet'
+        order by number limit 1
+    ))
+    from json_each(:pending) as pending
+), (
+    select value from facts where name = 'meter'
+);
+
+-- name: at_rest
+select (
+    select json_array(
+        version,
+        json((select json_group_array(key) from json_each(plan, '$.definition.nodes'))),
+        json_extract(plan, '$.definition.delivered.check')
+    )
+    from versions order by version desc limit 1
+), (
+    select value from facts where name = 'paused'
+), (
+    select json_group_array(json_array(seq, events)) from (
+        select seq, events from steps where unit is null order by seq desc limit 100
+    )
+);
+
+-- name: count
+select coalesce(sum(units), 0) from counts where state = :state and kind != 'letter';
+
+-- name: oldest_in_flight
+select (
+    select json_array(id, cursor, received_at, attempts, error, json((
+        select json_group_array(json_array(seq, events)) from (
+            select seq, events from steps where unit = number order by seq desc limit 10
+        )
+    )))
+    from units where number in (
+        select (select min(number) from units where state = value and kind = kinds.kind)
+        from json_each(:states), (select 'packet' as kind union all select 'copy') as kinds
+    )
+    order by received_at, number limit 1
+);
+
+-- name: versions
+select json_group_array(json_object(
+    'version', version, 'hash', hash, 'author', author, 'reason', reason,
+    'author_kind', author_kind, 'proposal', proposal, 'files', json_extract(plan, '$.files'),
+    'created_at', created_at,
+    'pending', (
+        select coalesce(sum(units), 0) from counts
+        where counts.version = versions.version and kind = 'packet'
+            and state in (select value from json_each(:pending))
+    ),
+    'text', case when :one is not null then json_extract(plan, '$.source', '$.definition.name') end
+)), (select max(version) from versions)
+from versions where :one is null or version in (:one, :other);
+
+-- name: secrets
+select json_group_array(json(declared)) from (
+    select distinct json_extract(plan, '$.file', '$.definition.secrets') as declared from versions
+);

@@ -1,0 +1,92 @@
+"""A read-only connection to a journal, whose failures are errors for people."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import resources
+
+from pipo_lang.errors import PipoError
+from pipo_lang.values import Value, read_stored_json
+from pipo_lang.wording import quoted
+from pipo_runner.home import Home
+from pipo_runner.journal.opening import _format_of, connect, damaged, named_queries
+
+__all__ = ["Reader", "existing_journal"]
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def existing_journal(home: Home, pipeline: str) -> str:
+    path = home.journal_of(pipeline)
+    if os.sep in pipeline or not os.path.isfile(path):
+        raise PipoError(
+            "not_found",
+            f"no pipeline named {quoted(pipeline)} has run in {home.path}",
+            hint="check the name, or pass the --home that it ran with",
+        )
+    return path
+
+
+class Reader:
+    def __init__(self, path: str) -> None:
+        """Refuses a journal that is damaged, or not of this Pipo's format."""
+        self._path = path
+        self._sql = _with_fragments(named_queries(resources.files(__package__) / "queries.sql"))
+        with self.reporting():
+            _require_current_format(path)
+            self.db = connect(path, "ro")
+            self.db.executescript("pragma cache_size = -1024; pragma temp_store = memory")
+
+    def close(self) -> None:
+        self.db.close()
+
+    def ask(self, query: str, **parameters: object) -> list[Value]:
+        """The one row of a query whose columns are JSON.
+
+        One statement is one snapshot, and one row is one wait for the GIL.
+        """
+        with self.reporting():
+            (row,) = self.db.execute(self._sql[query], parameters).fetchall()
+        return [read_stored_json(cell) if isinstance(cell, str) else cell for cell in row]
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let several statements see the journal as it is now."""
+        try:
+            with self.reporting():
+                self.db.executescript("begin; select 1 from sqlite_schema limit 1")
+            yield
+        finally:
+            self.db.rollback()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+                raise damaged(self._path, error) from error
+            if not isinstance(error, sqlite3.OperationalError):
+                raise
+            raise PipoError(
+                "unavailable",
+                f"the journal {self._path} cannot be read: {error}",
+                hint="check the free space and permissions of the Pipo home",
+            ) from error
+
+
+def _with_fragments(queries: dict[str, str]) -> dict[str, str]:
+    """`{name}` in a query stands for the text of another."""
+    texts = {name: text.strip().removesuffix(";") for name, text in queries.items()}
+    return {name: text.format_map(texts) for name, text in texts.items()}
+
+
+def _require_current_format(path: str) -> None:
+    known = len(list((resources.files("pipo_runner.journal") / "migrations").iterdir()))
+    if (found := _format_of(path)) != known:
+        raise PipoError(
+            "journal",
+            f"{path} has format {found}, and this Pipo reads format {known}",
+            hint="upgrade Pipo" if found > known else "start the pipeline once to update it",
+        )

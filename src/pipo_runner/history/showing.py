@@ -1,0 +1,93 @@
+"""Turn stored JSON into values that are safe to show.
+
+Masking works on values, never on their JSON, which a secret such as `1` or `"` would break.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pipo_lang.values import JsonError, Value, read_stored_json, write_json
+from pipo_runner.history.vocabulary import NAMES, is_own_event
+from pipo_runner.secrets.masking import hide_references
+
+__all__ = ["Screen", "parsed"]
+
+_STRING_OR_BARE = re.compile(r'"(?:[^"\\]|\\.)*+"|[^"\[\]{},:]+')
+_CUT_ESCAPE = re.compile(r"(\\\\)|\\(?:u[0-9a-fA-F]{0,3})?(?=\*\*\*)")
+
+
+def parsed(stored: str | None) -> Value:
+    """With `***` for each secret reference."""
+    if stored is None:
+        return None
+    text = hide_references(stored)
+    try:
+        return read_stored_json(text)
+    except JsonError:
+        return read_stored_json(_STRING_OR_BARE.sub(_mended, text))
+
+
+def _mended(token: re.Match[str]) -> str:
+    """A reference replaces text wherever it stands: in a number too, or in half an escape."""
+    if token[0].startswith('"'):
+        return _CUT_ESCAPE.sub(r"\1", token[0])
+    return f'"{token[0]}"' if "***" in token[0] else token[0]
+
+
+class Screen:
+    def __init__(self, mask: Callable[[str], str], *, withheld: str | None) -> None:
+        """`withheld` says why `mask` may not know every secret."""
+        self.text = mask
+        self.withheld = withheld
+
+    def payload(self, value: Value) -> Value:
+        return f"[withheld: {self.withheld}]" if self.withheld else self._data(value)
+
+    def detail(self, type: str, detail: Value) -> Value:
+        if is_own_event(type) or type == "log":  # a log line was masked when it was made
+            return self.record(detail)
+        return None if detail is None else self.payload(detail)
+
+    def record(self, value: Value) -> Value:
+        """Something that the runner wrote, such as an error: only its free text is masked."""
+        if isinstance(value, dict):
+            return {key: item if key in NAMES else self.record(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.record(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
+
+    def events(self, seq: int, at: int, unit: str | None, stored: str) -> list[dict[str, Any]]:
+        """The events of one row of steps, each with the `ms` that its step took."""
+        return [
+            {
+                "seq": seq + index,
+                "at": at,
+                "packet_id": unit,
+                "type": type if is_own_event(type) or type == "log" else self.text(type),
+                "node": node,
+                "detail": self.detail(type, detail),
+                **({} if ms is None else {"ms": ms}),
+            }
+            for index, (type, node, detail, ms) in enumerate(parsed(stored))
+        ]
+
+    def summary(self, row: dict[str, Any]) -> dict[str, Any]:
+        shown = row | {
+            "source": self.text(row["source"]),
+            "upstream": None,
+            "error": self.record(parsed(row["error"])),
+        }
+        del shown["number"]
+        return shown
+
+    def _data(self, value: Value) -> Value:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {self.text(key): self._data(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._data(item) for item in value]
+        if type(value) in (int, float) and self.text(write_json(value)) == "***":
+            return "***"
+        return value

@@ -1,0 +1,143 @@
+"""The reading operations, answered from a journal. Each blocks, and sees one snapshot."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pipo_lang.values import write_json
+from pipo_runner.flow.lifecycle import IN_FLIGHT, PENDING
+from pipo_runner.history.figures import stats_from, totals_from
+from pipo_runner.history.reading import Reader
+from pipo_runner.history.showing import Screen, parsed
+from pipo_runner.history.traces import trace_of
+from pipo_runner.history.versions import Versions
+from pipo_runner.operations import arguments
+
+__all__ = ["History", "InFlight"]
+
+_EVENT_PAGE_BYTES = 4 << 20
+_WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
+
+Answer = dict[str, Any]
+
+
+class InFlight(NamedTuple):
+    packet_id: str
+    cursor: str
+    received_at: int
+    attempts: int
+    last_error: str | None
+
+
+class History:
+    """Has its own connection. Any thread may use it, but only one at a time."""
+
+    def __init__(
+        self, path: str, *, mask: Callable[[str], str], withheld: str | None = None
+    ) -> None:
+        """With `withheld`, payloads are replaced by that reason."""
+        self._reader = Reader(path)
+        self._screen = Screen(mask, withheld=withheld)
+        self._versions = Versions(self._reader, self._screen)
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def events(self, args: arguments.Events) -> Answer:
+        """`last_seq` is where the next page starts: the journal's last, unless there is `more`."""
+        rows, last_seq, has_more_rows = self._reader.ask(
+            "events", after=args.after_seq, most=args.limit, bytes=_EVENT_PAGE_BYTES
+        )
+        events: list[Answer] = []
+        for row in sorted(rows):
+            events += [each for each in self._screen.events(*row) if each["seq"] > args.after_seq]
+            if len(events) > args.limit:
+                break
+        more = bool(has_more_rows) or len(events) > args.limit
+        del events[args.limit :]
+        return {"events": events, "last_seq": events[-1]["seq"] if more else last_seq, "more": more}
+
+    def packets(self, args: arguments.Packets) -> Answer:
+        also = "copy" if args.state in _WAITING_FOR_SOMEONE else None
+        rows, total = self._reader.ask(
+            "page", state=args.state, also=also, after=args.after, most=args.limit + 1
+        )
+        rows.sort(key=lambda row: -row["number"])
+        packets = [self._screen.summary(row) for row in rows[: args.limit]]
+        next = packets[-1]["packet_id"] if len(rows) > args.limit else None
+        return {"packets": packets, "total": total, "next": next}
+
+    def dlq(self, args: arguments.Dlq) -> Answer:
+        dead = arguments.Packets(state="dead_lettered", limit=args.limit, after=args.after)
+        return self.packets(dead)
+
+    def packet(self, args: arguments.Packet) -> Answer:
+        return trace_of(args.packet_id, self._reader, self._screen)
+
+    def versions(self, args: arguments.Nothing, current: int | None = None) -> Answer:
+        return self._versions.all(current)
+
+    def version(self, args: arguments.Version) -> Answer:
+        return self._versions.one(args.version)
+
+    def diff(self, args: arguments.Diff) -> Answer:
+        return self._versions.diff(args.from_, args.to)
+
+    def stats(
+        self,
+        now: int,
+        *,
+        meter: Mapping[str, Any] | None = None,
+        nodes: Sequence[str],
+        started_at: int | None,
+    ) -> Answer:
+        *counts, oldest, stored = self._reader.ask("stats", pending=write_json(PENDING))
+        return stats_from(
+            totals_from(*counts),
+            (stored or {}) if meter is None else meter,
+            nodes=nodes,
+            oldest_pending=oldest,
+            started_at=started_at,
+            now=now,
+        )
+
+    def status_at_rest(self, now: int) -> Answer:
+        """What a status can say when no runner is up."""
+        with self._reader.snapshot():
+            latest, paused, rows = self._reader.ask("at_rest")
+            version, nodes, check = latest or (0, [], None)
+            types = [event[0] for _, events in sorted(rows) for event in parsed(events)]
+            runs = [each for each in types if each in ("pipeline.started", "pipeline.failed")]
+            state = "failed" if runs[-1:] == ["pipeline.failed"] else "stopped"
+            return {
+                "version": version,
+                "state": state,
+                "status": state,
+                "paused_reason": self._screen.text(paused["reason"]) if paused else None,
+                "stats": self.stats(now, nodes=nodes, started_at=None),
+                "awaiting_ack": self.count("verifying") if check == "external" else 0,
+                "last_seq": self.last_seq(),
+            }
+
+    def totals(self) -> dict[str, int]:
+        return totals_from(*self._reader.ask("totals"))
+
+    def count(self, state: str) -> int:
+        """Packets and copies that are in this state now."""
+        return int(self._reader.ask("count", state=state)[0])
+
+    def last_seq(self) -> int:
+        return int(self._reader.ask("last_seq")[0])
+
+    def oldest_in_flight(self) -> InFlight | None:
+        (found,) = self._reader.ask("oldest_in_flight", states=write_json(IN_FLIGHT))
+        if not found:
+            return None
+        id, cursor, received_at, attempts, error, rows = found
+        message = parsed(error)["message"] if error else None
+        for _, events in sorted(rows):
+            for type, _, detail, _ in parsed(events):
+                if type == "step.retry":
+                    message = detail["error"]
+                elif type in ("packet.blocked", "packet.held"):
+                    message = detail["error"]["message"]
+        return InFlight(id, cursor, received_at, attempts, message and self._screen.text(message))
