@@ -2,7 +2,8 @@
 
 from pipo_runner.flow.advance import advance
 from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.units import ARRIVED, Unit
+from pipo_runner.flow.moves import ARRIVED
+from pipo_runner.flow.units import Unit
 
 
 def graph_of(workspace, **keys):
@@ -11,7 +12,7 @@ def graph_of(workspace, **keys):
 
 
 def arrive(graph, data, *, number=1, now=1000, input="input"):
-    unit = Unit(number, f"P{number}", 1, input, "http", "127.0.0.1", now, data)
+    unit = Unit(number, f"P{number}", 1, input, "http", "127.0.0.1", now, data, number)
     return advance(graph, unit, ARRIVED, now)
 
 

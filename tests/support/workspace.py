@@ -9,7 +9,9 @@ import trio
 
 from pipo_runner.compiler.files import compile_file
 from pipo_runner.home import Home
-from pipo_runner.live.assembly import Setting, assemble
+from pipo_runner.live.assembly import assemble
+from pipo_runner.live.setting import Setting
+from pipo_runner.operations.handling import perform
 from pipo_runner.plan import Plan
 
 TO_SQLITE = {"to": "sqlite", "with": {"path": "out.db", "table": "rows", "create": True}}
@@ -126,7 +128,7 @@ class Live:
     def __init__(self, runner, client):
         self.runner = runner
         self.client = client
-        self.port = httpx.URL(runner.addresses[0].split()[1]).port
+        self.port = runner.port
         self.url = f"http://127.0.0.1:{self.port}/in/test"
 
     async def post(self, data=None, *, path="", **request):
@@ -138,6 +140,13 @@ class Live:
         response = await self.post(data, **request)
         assert response.status_code == 202, response.text
         return response.json()["packet_id"]
+
+    async def do(self, op, **args):
+        """An operation, as the control socket would hand it over."""
+        return await perform(self.runner.handlers, op, {k.rstrip("_"): v for k, v in args.items()})
+
+    async def push(self, data):
+        return (await self.do("push", data=data))["packet_id"]
 
     async def connect(self):
         return await trio.open_tcp_stream("127.0.0.1", self.port)

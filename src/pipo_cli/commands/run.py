@@ -25,9 +25,12 @@ __all__ = ["run"]
     "--env-allow", default="", metavar="A,B", help="Variables that expressions may read as env.A."
 )
 @click.option(
+    "--current", is_flag=True, help="Move pending packets to the version that is starting."
+)
+@click.option(
     "--home", envvar="PIPO_HOME", metavar="DIR", help="Where journals live. Default: ~/.pipo."
 )
-def run(file: str, listen: int | None, env_allow: str, home: str | None) -> None:
+def run(file: str, listen: int | None, env_allow: str, current: bool, home: str | None) -> int:
     """Run one pipeline in the foreground, with its log on standard error.
 
     Ctrl-C stops intake and finishes the pending packets. A second Ctrl-C stops at once,
@@ -46,9 +49,11 @@ def run(file: str, listen: int | None, env_allow: str, home: str | None) -> None
         raise PipoError("invalid_pipeline", f"{file} has errors", hint="fix them and run it again")
 
     # Imported only now, so that the runner and the compiler are never in memory together.
-    from pipo_runner.live.assembly import Setting
     from pipo_runner.live.foreground import run_in_foreground
+    from pipo_runner.live.setting import Setting
 
     allowed = [name.strip() for name in env_allow.split(",")]
-    setting = Setting(home=Home.at(home), environ=os.environ, env_allow=allowed, listen=listen)
-    run_in_foreground(plan, setting)
+    setting = Setting(
+        home=Home.at(home), environ=os.environ, env_allow=allowed, listen=listen, current=current
+    )
+    return 2 if run_in_foreground(plan, setting) == "failed" else 0

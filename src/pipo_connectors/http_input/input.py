@@ -29,6 +29,7 @@ class HttpInput:
             "rejected": block.on_invalid.respond,
             "dead_lettered": 502,
             "accepted": 202,
+            "escalated": 202,
             "delivered": 200,
             "filtered": 200,
         }

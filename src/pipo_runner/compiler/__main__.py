@@ -10,9 +10,9 @@ from pipo_runner.compiler.files import compile_file
 from pipo_runner.home import Home
 
 
-def _answer(path: str, home: Home) -> Value:
+def _answer(path: str, home: Home, source: bytes | None) -> Value:
     try:
-        compiled = compile_file(path, home=home, to_run=True)
+        compiled = compile_file(path, home=home, source=source, to_run=True)
     except PipoError as error:
         return {"error": {"code": error.code, "message": error.message, "hint": error.hint}}
     return {
@@ -21,4 +21,5 @@ def _answer(path: str, home: Home) -> Value:
     }
 
 
-sys.stdout.buffer.write(write_json(_answer(sys.argv[1], Home(sys.argv[2]))).encode())
+_source = sys.stdin.buffer.read() if sys.argv[3:] == ["--stdin"] else None
+sys.stdout.buffer.write(write_json(_answer(sys.argv[1], Home(sys.argv[2]), _source)).encode())

@@ -14,13 +14,23 @@ __all__ = ["compile_in_child"]
 _TIMEOUT_S = 60
 
 
-def compile_in_child(path: str, *, home: Home) -> tuple[list[Diagnostic], Plan | None]:
+def compile_in_child(
+    path: str, *, home: Home, source: str | None = None
+) -> tuple[list[Diagnostic], Plan | None]:
+    """With `source`, the path only anchors relative paths."""
     # -P: a module in the working folder must not shadow one of Pipo's.
     command = [sys.executable, "-P", "-m", "pipo_runner.compiler", path, home.path]
+    if source is not None:
+        command.append("--stdin")
     try:
         # In a group of its own, so that Ctrl-C gives no traceback from it.
         child = subprocess.run(
-            command, stdout=subprocess.PIPE, process_group=0, timeout=_TIMEOUT_S, check=True
+            command,
+            input=(source or "").encode(),
+            stdout=subprocess.PIPE,
+            process_group=0,
+            timeout=_TIMEOUT_S,
+            check=True,
         )
     except subprocess.SubprocessError:
         raise PipoError(

@@ -12,8 +12,8 @@ from pipo_connectors.manifest import Grant, GrantKind
 from pipo_lang.model.catalog import PROGRAM_AGENTS
 from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.templates import blank_slots
-from pipo_runner.compiler.grants import DEAD_LETTER, PIPELINE
-from pipo_runner.flow.units import OUTPUT, VERIFY
+from pipo_runner.compiler.grants import PIPELINE
+from pipo_runner.flow.units import DEAD_LETTER, OUTPUT, VERIFY
 
 __all__ = ["Effect", "effects_of", "places_by_kind"]
 

@@ -17,11 +17,10 @@ from pipo_lang.model.pipeline import Node, Pipeline
 from pipo_lang.model.structure import structure
 from pipo_lang.templates import blank_slots, expressions_in, openings, outlines
 from pipo_lang.values import Value
-from pipo_runner.flow.units import OUTPUT, VERIFY
+from pipo_runner.flow.units import DEAD_LETTER, OUTPUT, VERIFY
 
-__all__ = ["DEAD_LETTER", "PIPELINE", "grants_of"]
+__all__ = ["PIPELINE", "grants_of"]
 
-DEAD_LETTER = "$dead_letter"
 PIPELINE = "$pipeline"  # holds the grants that belong to no one step
 
 _ORIGIN = re.compile(r"(?P<scheme>[^/?#]*://)?([^/?#]*@)?(?P<host>[^/?#]*)")

@@ -9,28 +9,31 @@ from pipo_connectors.outputs import Write, Written
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.dry_run.fixtures import Fixture
-from pipo_runner.dry_run.report import Report, UnitReport, fault, packet_error
+from pipo_runner.dry_run.report import Report, UnitReport, fault, packet_error, shown_write
 from pipo_runner.dry_run.stubs import NoStub, Stubs
 from pipo_runner.flow.advance import advance
 from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.nodes import Effect
-from pipo_runner.flow.units import (
+from pipo_runner.flow.moves import (
     ARRIVED,
+    PERMITTED,
     RESUMED,
     Call,
-    FanOut,
+    Consult,
     Outcome,
+    Permit,
     Returned,
+    Ruled,
     Transition,
-    Unit,
     Wait,
 )
+from pipo_runner.flow.nodes import Effect
+from pipo_runner.flow.units import Unit
 from pipo_runner.plan import Plan
 
 __all__ = ["CallFunction", "DryRun"]
 
-# (name, data, meta) -> what came of it
-CallFunction = Callable[[str, Value, Value], Awaitable[Returned | PipoError]]
+# (name, data, meta, and for a rule function the error) -> what came of it
+CallFunction = Callable[[str, Value, Value, Value], Awaitable[Returned | PipoError]]
 
 NOW = 1_767_225_600_000  # 2026-01-01T00:00:00Z
 MOST_STEPS = 10_000
@@ -66,8 +69,11 @@ class DryRun:
                 entered = len(each.path)
                 each.note(move)
                 steps += len(each.path) - entered + (each.unit.wake_at > 0)  # a retry is a step
-                if isinstance(move.next, FanOut):
-                    report.units += map(UnitReport, move.next.copies)
+                for born in move.born:
+                    if born.kind == "copy":
+                        report.units.append(UnitReport(born))
+                    else:
+                        each.dead_letter = self._shown_letter(born)
                 if steps > MOST_STEPS and move.next is not None:
                     return _cut_short(report, each)
                 if (outcome := await self._perform(move, stubs, report, each)) is None:
@@ -83,9 +89,13 @@ class DryRun:
         if isinstance(effect, Wait):
             unit.wake_at = 0
             return RESUMED
+        if isinstance(effect, Permit):
+            return PERMITTED
+        if isinstance(effect, Consult):
+            asked = effect.function, unit.data, effect.meta, effect.error
+            return Ruled(effect, await self._call_function(*asked))
         if isinstance(effect, Write):
-            to = self.graph.pipeline.output.to
-            each.wrote(effect, to=to, shows_record=to == "sqlite")
+            each.write = shown_write(effect, to=self.graph.pipeline.output.to)
             return Written(None)
         if not isinstance(effect, Call):
             return None
@@ -98,7 +108,7 @@ class DryRun:
             return Returned(None)
         if effect.settings is None:
             name = effect.action.removeprefix("fn.")
-            return await self._call_function(name, unit.data, effect.meta)
+            return await self._call_function(name, unit.data, effect.meta, None)
         try:
             answer = stubs.answer(unit.cursor)
         except NoStub as error:
@@ -108,6 +118,13 @@ class DryRun:
         attempt = {"kind": effect.kind, "attempt": unit.attempts + 1, "with": effect.settings}
         report.calls.append(made | attempt)
         return answer
+
+    def _shown_letter(self, letter: Unit) -> dict[str, Value]:
+        sink, move = self.graph.pipeline.dead_letter, advance(self.graph, letter, RESUMED, NOW)
+        assert sink
+        if isinstance(move.next, Write):
+            return shown_write(move.next, to=sink.to)
+        return {"to": sink.to, "error": move.events[-1][2]["error"]}
 
     def _fault_in(self, fixture: Fixture, input: str) -> dict[str, Value] | None:
         if input not in self.graph.inputs:

@@ -7,10 +7,10 @@ import attrs
 from pipo_connectors.outputs import Write
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_runner.flow.failures import step_name
-from pipo_runner.flow.units import FanOut, Hold, Transition, Unit
+from pipo_runner.flow.moves import Hold, Transition
+from pipo_runner.flow.units import Unit, step_name
 
-__all__ = ["Report", "UnitReport", "fault", "packet_error"]
+__all__ = ["Report", "UnitReport", "fault", "packet_error", "shown_write"]
 
 # The events that each mean that a step was entered, and the `then` behind those that failed.
 _ENTERED = {"node.done", "node.looped", "packet.filtered", "output.written"}
@@ -19,15 +19,36 @@ _THEN = {
     "packet.dead_lettered": "dead_letter",
     "packet.dropped": "drop",
     "packet.escalated": "agent",
+    "packet.blocked": "block",
     "packet.held": None,  # it says how
 }
-_HELD = {"pause": "paused", "halt": "halted", "agent": "escalated"}
-_WORST_FIRST = ("failed", "halted", "paused", "escalated", "dead_lettered", "delivered", "filtered")
+_HELD = {
+    "pause": "paused",
+    "halt": "halted",
+    "agent": "escalated",
+    "block": "blocked",
+    "copies": "branched",
+}
+_WORST_FIRST = (
+    "failed",
+    "halted",
+    "paused",
+    "blocked",
+    "escalated",
+    "dead_lettered",
+    "delivered",
+    "filtered",
+)
 
 
 def packet_error(error: Mapping[str, Value], then: str | None = None) -> dict[str, Value]:
     kept = {key: error[key] for key in ("code", "message", "rule", "attempts") if key in error}
     return {"step": error["node"], **kept, **({"then": then} if then else {})}
+
+
+def shown_write(write: Write, *, to: str) -> dict[str, Value]:
+    record = {"record": write.record} if to == "sqlite" else {}
+    return {"key": write.key, "to": to, "with": write.settings, **record}
 
 
 def fault(step: str, error: PipoError) -> dict[str, Value]:
@@ -43,6 +64,7 @@ class UnitReport:
     copies: list[str] | None = None
     write: dict[str, Value] | None = None
     error: dict[str, Value] | None = None
+    dead_letter: dict[str, Value] | None = None  # what the sink would get
     warnings: list[Value] = attrs.Factory(list)
     causes: list[str] = attrs.Factory(list)  # for people; not part of a snapshot
 
@@ -54,14 +76,13 @@ class UnitReport:
             elif type in _THEN:
                 self.path.append(step)
                 self._failed(detail.get("error", detail), _THEN[type] or detail["how"])
+            elif type == "rule.failed":
+                self.causes.append(
+                    f"{step}: rule {detail['rule']} decides nothing: {detail['error']}"
+                )
         self.outcome = _HELD[move.next.how] if isinstance(move.next, Hold) else self.unit.state
-        if isinstance(move.next, FanOut):
-            self.copies = [copy.id for copy in move.next.copies]
-
-    def wrote(self, write: Write, *, to: str, shows_record: bool) -> None:
-        self.write = {"key": write.key, "to": to, "with": write.settings}
-        if shows_record:
-            self.write["record"] = write.record
+        if self.unit.state == "branched":
+            self.copies = [copy.id for copy in move.born]
 
     def could_not_run(self, error: dict[str, Value]) -> None:
         self.outcome, self.error = "failed", error
@@ -69,7 +90,12 @@ class UnitReport:
     def as_value(self) -> dict[str, Value]:
         unit = self.unit
         value = {"unit": unit.id, "branch": unit.branch, "outcome": self.outcome, "path": self.path}
-        optional = {"write": self.write, "error": self.error, "warnings": self.warnings}
+        optional = {
+            "write": self.write,
+            "error": self.error,
+            "dead_letter": self.dead_letter,
+            "warnings": self.warnings,
+        }
         return {
             **value,
             **({"copies": self.copies} if self.copies else {"data": unit.data}),

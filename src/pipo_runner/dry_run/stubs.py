@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_runner.flow.units import Returned
+from pipo_runner.flow.moves import Returned
 
 __all__ = ["NoStub", "Stubs"]
 

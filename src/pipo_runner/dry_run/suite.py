@@ -9,7 +9,7 @@ from pipo_lang.values import Value
 from pipo_runner.dry_run.driver import DryRun
 from pipo_runner.dry_run.fixtures import Fixture
 from pipo_runner.dry_run.report import Report
-from pipo_runner.flow.units import Returned
+from pipo_runner.flow.moves import Returned
 from pipo_runner.functions.hosting import host_for
 from pipo_runner.plan import Plan
 from pipo_runner.secrets.providers import without_secrets
@@ -41,8 +41,13 @@ async def _run(
 ) -> list[Report]:
     results, next_result = trio.open_memory_channel[list[tuple[int, Value]]](1)
 
-    async def call_function(name: str, data: Value, meta: Value) -> Returned | PipoError:
-        host.submit([(0, name, data, meta, True)])
+    async def call_function(
+        name: str, data: Value, meta: Value, error: Value
+    ) -> Returned | PipoError:
+        if error:
+            host.submit_rules([(0, name, error, data, meta)])
+        else:
+            host.submit([(0, name, data, meta, True)])
         while not host.outage:
             with trio.move_on_after(_LOOK_S):
                 ((_, result),) = await next_result.receive()

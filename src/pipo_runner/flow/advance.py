@@ -1,73 +1,127 @@
 """Move a unit on from the outcome of its last step, as far as it gets without an effect.
 
 Validation, filters, routes, maps and log taps run straight through. The unit stops at a
-call, a write, a check, a wait, a fan-out, a hold or its end. A driver commits the
-transition, performs what comes next, and calls again with the outcome. The live runner
-and `pipo test` both drive this, so they cannot disagree.
+call, a write, a check, a wait, a hold or its end. A driver commits the transition, performs
+what comes next, and calls again with the outcome. The live runner and `pipo test` both
+drive this, so they cannot disagree.
 """
+
+from collections.abc import Iterator
 
 from pipo_connectors.outputs import Written
 from pipo_lang.errors import PipoError
+from pipo_runner.flow.admitting import admit
 from pipo_runner.flow.delivering import after_check, after_write, ask
-from pipo_runner.flow.failures import Failure, broken_rule, describe, fail
+from pipo_runner.flow.endings import escalate
+from pipo_runner.flow.failures import after_rule, fail
+from pipo_runner.flow.families import review
 from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.policy import Policy
-from pipo_runner.flow.units import (
+from pipo_runner.flow.letters import after_letter, letter_failed, prepare_letter
+from pipo_runner.flow.moves import (
     ARRIVED,
-    OUTPUT,
-    VERIFY,
+    PERMITTED,
     Checked,
+    Copies,
+    Hold,
     Lost,
     Outcome,
     Returned,
+    Ruled,
+    Stalled,
     Transition,
-    Unit,
     Wait,
 )
-from pipo_runner.flow.walking import after_call, hand_on, walk
+from pipo_runner.flow.policy import Failure, Policy
+from pipo_runner.flow.units import BATCH, DEAD_LETTER, OUTPUT, VERIFY, Unit, step_name
+from pipo_runner.flow.walking import after_call, skip, take_result, walk
 
-__all__ = ["advance"]
+__all__ = ["advance", "offspring", "resume"]
 
 
-def advance(graph: Graph, unit: Unit, outcome: Outcome, now: int) -> Transition:
-    """Changes `unit` in place, and nothing else."""
+def advance(
+    graph: Graph, unit: Unit, outcome: Outcome, now: int, *, is_paused: bool = False
+) -> Transition:
+    """Changes `unit` in place, and nothing else. What arrives in a pause takes no step."""
     move = Transition(unit, now, [], [])
     if outcome is ARRIVED:
-        _admit(graph, move)
+        if admit(graph, move):
+            resume(graph, move, is_paused=is_paused)
     elif isinstance(outcome, Written):
-        after_write(graph, move, outcome)
+        if unit.cursor == DEAD_LETTER:
+            after_letter(move)
+        else:
+            after_write(graph, move, outcome)
     elif isinstance(outcome, Checked):
         after_check(graph, move, outcome.why_not)
-    elif isinstance(outcome, PipoError) and unit.cursor == OUTPUT:
+    elif isinstance(outcome, PipoError) and unit.cursor in (OUTPUT, BATCH):
         fail(graph, move, Failure.of("output.failed", outcome), graph.output.on_error)
+    elif isinstance(outcome, PipoError) and unit.cursor == DEAD_LETTER:
+        letter_failed(graph, move, outcome)
     elif isinstance(outcome, (Returned, PipoError)):
         after_call(graph, move, outcome)
-    elif isinstance(outcome, Lost):
-        fail(graph, move, Failure.of(outcome.error.code, outcome.error), Policy())
-    elif unit.wake_at > now:
-        move.next = Wait(unit.wake_at)
-    elif unit.cursor == VERIFY:
-        ask(graph, move)
     else:
-        walk(graph, move)
+        _take_up(graph, move, outcome)
     return move
 
 
-def _admit(graph: Graph, move: Transition) -> None:
+def offspring(
+    graph: Graph, move: Transition, numbers: Iterator[int], *, is_paused: bool = False
+) -> Iterator[Transition]:
+    """The first moves of the units that this one gave rise to, and of theirs."""
+    for unit in move.born:
+        unit.number = next(numbers)
+        first = Transition(unit, move.at, [], [(0, unit.data)])
+        if unit.kind == "letter":
+            first.events.append(("dead_letter.queued", DEAD_LETTER, None, None))
+        else:
+            detail = {"parent": move.unit.id, "branch": unit.branch, "hops": unit.hops}
+            first.events.append(("packet.branched", None, detail, None))
+        resume(graph, first, is_paused=is_paused)
+        yield first
+        yield from offspring(graph, first, numbers, is_paused=is_paused)
+    move.born = ()
+
+
+def resume(graph: Graph, move: Transition, *, is_paused: bool = False) -> None:
+    """Take the step at the unit's cursor."""
     unit = move.unit
-    entry = graph.inputs[unit.input]
-    unit.cursor = unit.input
-    move.payloads.append((0, unit.data))
-    if entry.schema and (mismatch := entry.schema(unit.data)):
-        failure: Failure | None = Failure("input.schema", mismatch, rule="schema")
-    else:
-        failure = broken_rule(entry.rules, graph.scope(unit, unit.input, move.at), "input.invalid")
-    if failure:
-        unit.error = describe(graph, unit, failure, entry.on_invalid, move.at)
-        unit.become("rejected")
-        move.events.append(("packet.rejected", unit.input, {"rule": unit.error["rule"]}, None))
-        return
-    unit.become("accepted")
-    move.events.append(("packet.accepted", unit.input, None, None))
-    if hand_on(move, entry.readers):
+    if is_paused:
+        move.next = Wait(move.at)
+    elif unit.state == "accepted":
+        # Its `step_at` stays as journaled, since that is the clock of a write.
+        unit.reach(unit.cursor, unit.step_at)
         walk(graph, move)
+    elif unit.cursor == VERIFY:
+        ask(graph, move)
+    elif unit.wake_at > move.at:
+        move.next = Wait(unit.wake_at)
+    elif unit.cursor == DEAD_LETTER:
+        prepare_letter(graph, move)
+    else:
+        walk(graph, move)
+
+
+def _take_up(graph: Graph, move: Transition, outcome: Outcome) -> None:
+    unit = move.unit
+    if isinstance(outcome, Copies):
+        review(move, outcome)
+    elif unit.state == "escalated":
+        move.next = Hold("agent")
+    elif isinstance(outcome, Lost):
+        fail(graph, move, Failure.of(outcome.error.code, outcome.error), Policy())
+    elif isinstance(outcome, Ruled):
+        if isinstance(ruling := after_rule(graph, move, outcome), Returned):
+            take_result(graph, move, ruling.value)
+        elif ruling:
+            skip(graph, move)
+    elif isinstance(outcome, Stalled) and unit.kind != "letter":
+        unit.error = {"code": "stall", "message": outcome.message, "node": step_name(unit.cursor)}
+        escalate(move, {"reason": "stall", "error": unit.error, "stall": outcome.stall})
+    elif outcome is PERMITTED:
+        walk(graph, move, is_permitted=True)
+    else:
+        if unit.error:  # a policy was holding it
+            type = "packet.unblocked" if unit.state == "blocked" else "packet.released"
+            move.events.append((type, unit.cursor, None, None))
+            unit.start_afresh(OUTPUT if unit.cursor == BATCH else unit.cursor, move.at)
+        resume(graph, move)

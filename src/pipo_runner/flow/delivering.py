@@ -2,10 +2,13 @@
 
 from pipo_connectors.outputs import Question, Written
 from pipo_lang.errors import PipoError
-from pipo_lang.values import duration_text
-from pipo_runner.flow.failures import Failure, broken_rule, fail
+from pipo_lang.values import duration_text, iso_time
+from pipo_runner.flow.describing import broken_rule
+from pipo_runner.flow.failures import fail
 from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.units import OUTPUT, VERIFY, Transition, Wait
+from pipo_runner.flow.moves import Transition, Wait
+from pipo_runner.flow.policy import Failure
+from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY
 
 __all__ = ["after_check", "after_write", "ask", "prepare_write"]
 
@@ -18,9 +21,13 @@ def prepare_write(graph: Graph, move: Transition) -> None:
     # crash or a failure is the same write.
     unit.key = None
     scope = graph.scope(unit, "output", unit.step_at, unit.attempts + 1)
-    if not unit.attempts and (failure := broken_rule(output.rules, scope, "output.invalid")):
-        fail(graph, move, failure, output.on_invalid)
-        return
+    if unit.cursor == OUTPUT and not unit.attempts:
+        if failure := broken_rule(output.rules, scope, "output.invalid"):
+            fail(graph, move, failure, output.on_invalid)
+            return
+        if output.is_batched:
+            unit.cursor = BATCH
+            move.events.append(("output.batched", BATCH, None, None))
     try:
         settings = output.settings(scope)
         move.next = write = output.prepare(settings, unit.data, unit.id)
@@ -29,12 +36,15 @@ def prepare_write(graph: Graph, move: Transition) -> None:
     else:
         write.settings = settings
         unit.key, unit.target, unit.claim = write.key, write.target, write.claim
+        # Under another key or target, the record that it meets may be another packet's.
+        if (was := unit.earlier) and was.key == write.key and was.target in (None, write.target):
+            write.earlier, write.is_rerun = Written(was.result, was.receipt), was.is_rerun
 
 
 def after_write(graph: Graph, move: Transition, written: Written) -> None:
     unit = move.unit
     move.events.append(("output.written", OUTPUT, None, move.at - unit.step_at))
-    unit.written = written
+    unit.written, unit.earlier = written, None
     unit.hops += 1
     unit.reach(VERIFY, move.at)
     ask(graph, move)
@@ -43,7 +53,12 @@ def after_write(graph: Graph, move: Transition, written: Written) -> None:
 def ask(graph: Graph, move: Transition) -> None:
     unit, check = move.unit, graph.output.check
     if check is None:
-        return after_check(graph, move, None)
+        return (
+            _await_ack(graph, move) if graph.output.awaits_ack else after_check(graph, move, None)
+        )
+    if unit.wake_at > move.at:
+        move.next = Wait(unit.wake_at)
+        return None
     assert unit.written
     assert unit.key is not None
     assert unit.target is not None
@@ -71,6 +86,23 @@ def after_check(graph: Graph, move: Transition, why_not: str | None) -> None:
         failure = Failure(
             "delivery.unverified",
             f"written, but not verified within {duration_text(within)}: {why_not}",
-            hint="see that delivered.with describes what the output writes",
+            hint="see that the receiver runs `pipo ack`, or raise delivered.within"
+            if graph.output.awaits_ack
+            else "see that delivered.with describes what the output writes",
+            types=["unverified"],
         )
         fail(graph, move, failure, graph.output.on_fail)
+
+
+def _await_ack(graph: Graph, move: Transition) -> None:
+    unit = move.unit
+    if unit.is_acked:
+        return after_check(graph, move, None)
+    if not unit.wake_at:
+        unit.wake_at = deadline = unit.step_at + graph.output.within_ms
+        detail = {"deadline": deadline, "since": iso_time(move.at), "until": iso_time(deadline)}
+        move.events.append(("delivery.awaiting_ack", VERIFY, detail, None))
+    elif move.at >= unit.wake_at:
+        return after_check(graph, move, "no ack arrived")
+    move.next = Wait(unit.wake_at, for_ack=True)
+    return None

@@ -1,115 +1,130 @@
-"""Apply an error policy to a unit whose step has failed."""
+"""Ask a policy's rules about a failed attempt, and do as the first to decide says."""
 
-from typing import Self
-
-import attrs
+import math
 
 from pipo_lang.errors import ExpressionError, PipoError
-from pipo_lang.expressions.closures import Scope
-from pipo_lang.values import Value, as_text, duration_text, is_truthy
-from pipo_runner.flow.graph import Graph, Rule
-from pipo_runner.flow.policy import Policy
-from pipo_runner.flow.units import OUTPUT, VERIFY, Hold, Transition, Unit, Wait
+from pipo_lang.expressions.closures import Compiled
+from pipo_lang.model.pipeline import Then
+from pipo_lang.values import Value, is_truthy, write_json
+from pipo_runner.flow.describing import error_scope, shown, stored_error
+from pipo_runner.flow.endings import dead_letter, drop, escalate
+from pipo_runner.flow.graph import Graph
+from pipo_runner.flow.moves import Consult, Hold, Returned, Ruled, Transition, Wait
+from pipo_runner.flow.policy import LONGEST_RETRY_AFTER_MS, Failure, Policy, Retries
+from pipo_runner.flow.units import step_name
 
-__all__ = ["Failure", "broken_rule", "describe", "fail", "step_name"]
-
-_STEP_NAMES = {OUTPUT: "output", VERIFY: "delivered"}
-_LONGEST_MESSAGE = 4000
-
-
-@attrs.frozen
-class Failure:
-    code: str
-    message: str
-    hint: str | None = None
-    rule: str | None = None
-    permanent: bool = False
-    where: str | None = None  # the file and line in a user's function
-
-    @classmethod
-    def of(cls, code: str, error: PipoError) -> Self:
-        permanent, where = getattr(error, "permanent", False), getattr(error, "where", None)
-        return cls(code, error.message, error.hint, permanent=permanent, where=where)
+__all__ = ["after_rule", "fail"]
 
 
-def broken_rule(rules: list[Rule], scope: Scope, code: str) -> Failure | None:
-    for text, test in rules:
+def fail(
+    graph: Graph, move: Transition, failure: Failure, policy: Policy, *, from_rule: int = 0
+) -> bool:
+    """Wait, hold, settle or ask a function. True if the unit carries on in spite of it."""
+    unit = move.unit
+    if policy.rules:
+        scope = error_scope(graph, unit, failure, unit.attempts + 1, move.at)
+    for index, rule in enumerate(policy.rules[from_rule:], from_rule):
         try:
-            if not is_truthy(test(scope)):
-                return Failure(code, f"the rule failed: {text}", rule=text)
+            if rule.when and not is_truthy(rule.when(scope)):
+                continue
         except ExpressionError as error:
-            return Failure(code, f"the rule failed: {text} ({error.message})", rule=text)
-    return None
+            _decides_nothing(graph, move, index, error.message)
+            continue
+        if rule.function:
+            move.next = Consult(
+                rule.function, scope["error"], scope["meta"], failure, policy, index
+            )
+            return False
+        if _retries(graph, move, failure, rule.retries):
+            return False
+        if rule.then:
+            return _give_up(graph, move, failure, rule.then, rule.message or policy.message)
+    if _retries(graph, move, failure, policy.retries):
+        return False
+    return _give_up(graph, move, failure, policy.then, policy.message)
 
 
-def step_name(cursor: str) -> str:
-    """A cursor as authors know it."""
-    return _STEP_NAMES.get(cursor, cursor)
+def after_rule(graph: Graph, move: Transition, ruled: Ruled) -> bool | Returned:
+    """Like `fail`, or else the result that the function gave in the step's place."""
+    failure, policy, index = ruled.consult.failure, ruled.consult.policy, ruled.consult.rule
+    if isinstance(ruled.answer, PipoError):
+        where = getattr(ruled.answer, "where", None)
+        _decides_nothing(
+            graph, move, index, ruled.answer.message + (f" ({where})" if where else "")
+        )
+    elif (answer := ruled.answer.value) is not None:
+        match [*answer.items()] if isinstance(answer, dict) else None:
+            case [("retry_after", seconds)] if policy.may_retry and type(seconds) in (int, float):
+                wait = math.ceil(min(max(seconds, 0) * 1000, LONGEST_RETRY_AFTER_MS))
+                _retry_in(graph, move, failure, wait)
+                return False
+            case [("then", then)] if then in policy.actions:
+                message = policy.rules[index].message or policy.message
+                return _give_up(graph, move, failure, then, message)
+            case [("data", data)] if policy.takes_data:
+                detail = {"rule": index + 1, "error": shown(graph, failure.message)}
+                move.events.append(("rule.recovered", move.unit.cursor, detail, None))
+                return Returned(data)
+        _decides_nothing(graph, move, index, _not_allowed(graph, answer, policy))
+    return fail(graph, move, failure, policy, from_rule=index + 1)
 
 
-def fail(graph: Graph, move: Transition, failure: Failure, policy: Policy) -> bool:
-    """Count the failed attempt, then wait, hold or settle. True if the unit carries on anyway."""
+def _not_allowed(graph: Graph, answer: Value, policy: Policy) -> str:
+    allowed = [
+        "null",
+        *(["{retry_after: seconds}"] if policy.may_retry else []),
+        *(["{data: value}"] if policy.takes_data else []),
+        f"{{then: {' | '.join(policy.actions)}}}",
+    ]
+    given = graph.mask(write_json(answer))[:200]
+    return f"it returned {given}, and at this step it may return {' or '.join(allowed)}"
+
+
+def _decides_nothing(graph: Graph, move: Transition, index: int, why: str) -> None:
+    detail = {"rule": index + 1, "error": shown(graph, why)}
+    move.events.append(("rule.failed", move.unit.cursor, detail, None))
+
+
+def _retries(graph: Graph, move: Transition, failure: Failure, retries: Retries) -> bool:
+    unit = move.unit
+    wait = retries.wait_after(unit.attempts + 1, failure, seed=f"{unit.number} {move.at}")
+    if wait is not None:
+        _retry_in(graph, move, failure, wait)
+    return wait is not None
+
+
+def _retry_in(graph: Graph, move: Transition, failure: Failure, wait: int) -> None:
     unit = move.unit
     unit.attempts += 1
-    wait = None if failure.permanent else policy.wait_after(unit.attempts)
-    if wait is not None:
-        detail = {"attempt": unit.attempts, "wait": wait, "error": _shown(graph, failure.message)}
-        move.events.append(("step.retry", step_name(unit.cursor), detail, None))
-        unit.wake_at = move.at + wait
-        move.next = Wait(unit.wake_at)
-        return False
+    detail = {"attempt": unit.attempts, "wait": wait, "error": shown(graph, failure.message)}
+    move.events.append(("step.retry", step_name(unit.cursor), detail, None))
+    unit.wake_at = move.at + wait
+    move.next = Wait(unit.wake_at)
 
+
+def _give_up(
+    graph: Graph, move: Transition, failure: Failure, then: Then, message: Compiled | None
+) -> bool:
+    unit = move.unit
+    unit.attempts += 1
     took = move.at - unit.step_at
-    if policy.then == "continue":
-        cause = describe(graph, unit, failure, Policy(), move.at)
+    if then == "continue":
+        cause = stored_error(graph, unit, failure, None, move.at)
         move.events.append(("node.failed_continued", unit.cursor, cause, took))
         return True
-    unit.error = error = describe(graph, unit, failure, policy, move.at)
-    match policy.then:
+    unit.error = error = stored_error(graph, unit, failure, message, move.at)
+    match then:
         case "dead_letter":
-            unit.become("dead_lettered")
-            move.events.append(("packet.dead_lettered", unit.cursor, error, took))
+            dead_letter(graph, move, took)
         case "drop":
-            unit.become("filtered")
-            move.events.append(("packet.dropped", unit.cursor, error, took))
+            drop(move, took)
         case "agent":
-            unit.become("escalated")
-            detail = {"reason": "error", "error": error}
-            move.events.append(("packet.escalated", unit.cursor, detail, None))
-            move.next = Hold("agent")
+            escalate(move, {"reason": "error", "error": error})
+        case "block":
+            unit.become("blocked")
+            move.events.append(("packet.blocked", unit.cursor, {"error": error}, None))
+            move.next = Hold("block")
         case "pause" | "halt" as how:
-            unit.attempts = 0  # the step will start afresh
             move.events.append(("packet.held", unit.cursor, {"how": how, "error": error}, None))
             move.next = Hold(how)
     return False
-
-
-def describe(
-    graph: Graph, unit: Unit, failure: Failure, policy: Policy, now: int
-) -> dict[str, Value]:
-    """The error as it is stored on a packet, in the policy's own words if it has any."""
-    step = step_name(unit.cursor)
-    error: dict[str, Value] = {"code": failure.code, "message": failure.message, "node": step}
-    if unit.attempts:
-        error["attempts"] = unit.attempts
-    if policy.message:
-        timing = {"elapsed": duration_text(now - unit.step_at)} if unit.attempts else {}
-        scope = graph.scope(unit, step, now)
-        scope["meta"] = graph.meta(unit, step)
-        scope["error"] = {**error, **timing, "rule": failure.rule}
-        scope["result"] = unit.written.result if unit.written else None
-        try:
-            error["message"] = as_text(policy.message(scope)).strip() or failure.message
-        except ExpressionError as problem:
-            error["message"] += f" (the policy's message failed: {problem.message})"
-    error["message"] = _shown(graph, error["message"])
-    for name, text in (("rule", failure.rule), ("where", failure.where), ("hint", failure.hint)):
-        if text:
-            error[name] = graph.mask(text)
-    return error
-
-
-def _shown(graph: Graph, message: str) -> str:
-    # Mask first: half a secret would no longer be recognised.
-    masked = graph.mask(message)
-    return masked if len(masked) <= _LONGEST_MESSAGE else masked[: _LONGEST_MESSAGE - 1] + "…"

@@ -8,18 +8,20 @@ from pipo_connectors.catalog import CATALOG
 from pipo_connectors.outputs import Write
 from pipo_lang.expressions.closures import NOW, Compiled, Scope, compile_expression
 from pipo_lang.model import pipeline as model
+from pipo_lang.model.actions import KEEPING
 from pipo_lang.model.structure import structure
 from pipo_lang.schemas import compile_schema
 from pipo_lang.templates import compile_template
 from pipo_lang.values import Value, duration_ms
 from pipo_runner.flow.nodes import Readers, compile_node
-from pipo_runner.flow.policy import Policy, policy_from
-from pipo_runner.flow.units import OUTPUT, Unit
+from pipo_runner.flow.pace import paces_of
+from pipo_runner.flow.policy import Policy, actions_in, policy_from
+from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY, Unit
 from pipo_runner.plan import Plan
 
-__all__ = ["Graph", "Rule"]
+__all__ = ["Graph", "Requirement"]
 
-Rule = tuple[str, Compiled]  # its text and its test
+Requirement = tuple[str, Compiled]  # a `validate` rule: its text and its test
 
 
 @attrs.frozen(kw_only=True)
@@ -28,7 +30,7 @@ class Entry:
 
     via: str
     schema: Callable[[Value], str | None] | None
-    rules: list[Rule]
+    rules: list[Requirement]
     on_invalid: Policy
     readers: Readers
 
@@ -37,14 +39,22 @@ class Entry:
 class Exit:
     """The output and its delivery check, as far as the flow is concerned."""
 
-    rules: list[Rule]
+    rules: list[Requirement]
     settings: Compiled
     prepare: Callable[[Value, Value, str], Write]
     on_invalid: Policy
     on_error: Policy
-    check: Compiled | None  # None: the write's own success is enough
+    is_batched: bool
+    check: Compiled | None  # None: the write's own success is enough, or an ack
+    awaits_ack: bool
     within_ms: int
     on_fail: Policy
+
+
+@attrs.frozen
+class Sink:
+    settings: Compiled
+    prepare: Callable[[Value, Value, str], Write]
 
 
 class Graph:
@@ -56,22 +66,23 @@ class Graph:
         env: Mapping[str, str],
         secrets: Mapping[str, str],
         mask: Callable[[str], str],
-        dry: bool = False,  # every tap is then an effect, and no delivery is checked
+        dry: bool = False,  # every tap is then an effect, and nothing is batched or checked
     ) -> None:
         self.pipeline = pipeline = structure(plan.definition, model.Pipeline)
         self.version = version
         self.mask = mask
+        self.env = dict(env)
         self.secrets = secrets
         self.plan = plan
         # `pipo check` has confined each variable to the places that offer it.
         self._constants: Scope = {
-            "env": dict(env),
+            "env": self.env,
             "secrets": dict(secrets),
             "output": plan.definition["output"],
         }
         # Building `meta` is a good part of a short step's cost. A false hit only costs that.
         steps = {**pipeline.named_inputs, **pipeline.nodes}
-        self._reading_meta = {"output", "delivered"}
+        self._reading_meta = {"output", "delivered", "dead_letter"}
         self._reading_meta.update(name for name, step in steps.items() if "meta" in repr(step))
         self._readers = {
             source: tuple(OUTPUT if reader == "output" else reader for reader in readers)
@@ -85,6 +96,10 @@ class Graph:
             for name in pipeline.nodes
         }
         self.output = self._exit(pipeline, checked=not dry)
+        self.sink = self._sink(pipeline.dead_letter) if pipeline.dead_letter else None
+        order_by = pipeline.order_by
+        self.order_by = compile_expression(plan.parse(order_by)) if order_by else None
+        self.paces = paces_of(pipeline)
 
     def scope(self, unit: Unit, node: str, now: int, attempt: int = 1) -> Scope:
         """The variables that a step's expressions see."""
@@ -112,8 +127,19 @@ class Graph:
             "key": unit.key or unit.id,
         }
 
-    def render_at_start(self, template: Value, now: int) -> Value:
-        return compile_template(template, self.plan.parse)({**self._constants, NOW: now})
+    def render(self, template: Value, now: int, **variables: Value) -> Value:
+        """For the templates that belong to no packet."""
+        scope = {**self._constants, **variables, NOW: now}
+        return compile_template(template, self.plan.parse)(scope)
+
+    def evaluate(self, expression: str, now: int, **variables: Value) -> Value:
+        scope = {**self._constants, **variables, NOW: now}
+        return compile_expression(self.plan.parse(expression))(scope)
+
+    @property
+    def cursors(self) -> list[str]:
+        """Where a unit of another version can stand, and still be moved to this one."""
+        return [*self.nodes, OUTPUT, BATCH, VERIFY]
 
     def _entry(self, name: str, block: model.Input) -> Entry:
         return Entry(
@@ -128,21 +154,30 @@ class Graph:
         output, delivered = pipeline.output, pipeline.delivered
         manifest = CATALOG.outputs[output.to]
         check = manifest.checks.get(delivered.check) if checked else None
+        actions, parse = actions_in(pipeline, KEEPING), self.plan.parse
+        on_error = policy_from(output.on_error, pipeline.errors, parse=parse)
+        on_fail = policy_from(delivered.on_fail, parse=parse).without_retries()
         return Exit(
             rules=self._rules(output.validate),
             settings=manifest.compile(output.with_, self.plan.parse),
             prepare=manifest.prepare,
             on_invalid=self._ending(output.on_invalid),
-            on_error=policy_from(pipeline.errors, output.on_error, parse=self.plan.parse),
+            on_error=attrs.evolve(on_error, actions=actions),
+            is_batched=checked and output.batch is not None,
+            awaits_ack=checked and delivered.check == "external",
             check=check.compile(delivered.with_, self.plan.parse) if check else None,
             within_ms=duration_ms(delivered.within),
-            on_fail=self._ending(delivered.on_fail),
+            on_fail=attrs.evolve(on_fail, actions=actions),
         )
 
-    def _ending(self, hook: model.OnInvalid | model.ErrorPolicy) -> Policy:
+    def _sink(self, sink: model.DeadLetter) -> Sink:
+        manifest = CATALOG.outputs[sink.to]
+        return Sink(manifest.compile(sink.with_, self.plan.parse), manifest.prepare)
+
+    def _ending(self, hook: model.OnInvalid) -> Policy:
         """A policy that never retries and inherits nothing."""
         layer = model.ErrorPolicy(then=hook.then, message=hook.message)
         return policy_from(layer, parse=self.plan.parse)
 
-    def _rules(self, sources: list[str]) -> list[Rule]:
+    def _rules(self, sources: list[str]) -> list[Requirement]:
         return [(source, compile_expression(self.plan.parse(source))) for source in sources]

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Literal
 
-__all__ = ["PACKET_MOVES", "PENDING", "PIPELINE_MOVES", "PacketState", "PipelineState"]
+__all__ = [
+    "IN_FLIGHT",
+    "PACKET_MOVES",
+    "PENDING",
+    "PIPELINE_MOVES",
+    "SETTLED",
+    "PacketState",
+    "PipelineState",
+]
 
 PacketState = Literal[
     "received",  # not yet journaled
@@ -11,37 +19,45 @@ PacketState = Literal[
     "processing",
     "writing",
     "verifying",
+    "blocked",  # it holds up its lane until it is resolved, or the next start
+    "escalated",  # it waits to be resolved
     "branched",  # its copies go on in its place
-    "escalated",  # it waits for an agent
     "delivered",
     "filtered",
     "dead_lettered",
     "rejected",
 ]
 
-PACKET_MOVES: Mapping[PacketState, frozenset[PacketState]] = {
-    "received": frozenset({"accepted", "rejected"}),
-    "accepted": frozenset({"processing", "writing", "branched"}),
-    "processing": frozenset(
-        {"processing", "writing", "branched", "escalated", "filtered", "dead_lettered"}
-    ),
-    "writing": frozenset({"verifying", "escalated", "dead_lettered"}),
-    "verifying": frozenset({"delivered", "escalated", "dead_lettered"}),
-    "branched": frozenset(),
-    "escalated": frozenset(),
-    "delivered": frozenset(),
-    "filtered": frozenset(),
-    "dead_lettered": frozenset(),
-    "rejected": frozenset(),
+IN_FLIGHT: tuple[PacketState, ...] = ("accepted", "processing", "writing", "verifying", "blocked")
+PENDING: tuple[PacketState, ...] = (*IN_FLIGHT, "escalated", "branched")
+SETTLED: tuple[PacketState, ...] = ("delivered", "filtered", "dead_lettered", "rejected")
+
+_AT_A_STEP: set[PacketState] = {"processing", "writing"}
+_GIVEN_UP: set[PacketState] = {"blocked", "escalated", "dead_lettered"}
+_REVIVED: set[PacketState] = {*_AT_A_STEP, "branched"}  # by a replay or a rerun
+
+PACKET_MOVES: Mapping[PacketState, set[PacketState]] = {
+    "received": {"accepted", "rejected"},
+    "accepted": {*_AT_A_STEP, "branched", "escalated", "dead_lettered"},
+    "processing": {*_AT_A_STEP, *_GIVEN_UP, "branched", "filtered"},
+    "writing": {*_GIVEN_UP, "writing", "verifying", "delivered", "filtered"},
+    "verifying": {*_GIVEN_UP, "verifying", "delivered"},
+    "blocked": {*_AT_A_STEP, "verifying", "escalated", "dead_lettered", "filtered"},
+    "escalated": {*_AT_A_STEP, "dead_lettered", "filtered"},
+    "branched": {"delivered", "filtered", "dead_lettered"},
+    "delivered": _REVIVED,
+    "filtered": _REVIVED,
+    "dead_lettered": _REVIVED,
+    "rejected": set(),
 }
 
-PENDING: tuple[PacketState, ...] = ("accepted", "processing", "writing", "verifying")
+PipelineState = Literal["starting", "active", "paused", "draining", "stopped", "failed"]
 
-PipelineState = Literal["starting", "active", "draining", "stopped"]
-
-PIPELINE_MOVES: Mapping[PipelineState, frozenset[PipelineState]] = {
-    "starting": frozenset({"active", "stopped"}),
-    "active": frozenset({"draining", "stopped"}),
-    "draining": frozenset({"stopped"}),
-    "stopped": frozenset(),
+PIPELINE_MOVES: Mapping[PipelineState, set[PipelineState]] = {
+    "starting": {"active", "stopped"},
+    "active": {"paused", "draining", "stopped", "failed"},
+    "paused": {"active", "draining", "stopped", "failed"},
+    "draining": {"stopped", "failed"},
+    "stopped": set(),
+    "failed": set(),  # a policy halted it
 }

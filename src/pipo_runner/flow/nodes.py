@@ -9,9 +9,10 @@ from pipo_connectors.catalog import CATALOG
 from pipo_connectors.manifest import Manifest, Note
 from pipo_lang.expressions.closures import Compiled, Scope, compile_expression
 from pipo_lang.model import pipeline as model
+from pipo_lang.model.actions import IN_NODE, IN_TAP
 from pipo_lang.schemas import compile_schema
 from pipo_lang.values import Value
-from pipo_runner.flow.policy import Policy, policy_from
+from pipo_runner.flow.policy import Policy, actions_in, policy_from
 from pipo_runner.plan import Plan
 
 __all__ = ["Choice", "Effect", "Node", "Readers", "Tap", "Transform", "compile_node"]
@@ -45,7 +46,6 @@ class Effect:
     kind: Literal["tap", "transform", "agent"]
     action: str  # as written: a connector's name, or fn.<name>
     settings: Compiled | None  # a function has none
-    mismatch: Callable[[Value], str | None] | None  # judges an agent's answer
 
 
 @attrs.frozen(kw_only=True)
@@ -62,6 +62,8 @@ class Node:
     readers: Readers
     on_error: Policy
     loop: Loop | None
+    mismatch: Callable[[Value], str | None] | None  # judges an agent's answer
+    needs_permit: bool  # it is pure, yet has a rate
 
 
 def compile_node(
@@ -73,13 +75,17 @@ def compile_node(
     taps_are_effects: bool,
 ) -> Node:
     node, parse = pipeline.nodes[name], plan.parse
-    on_error = policy_from(pipeline.errors, node.on_error, parse=parse)
+    on_error = attrs.evolve(
+        policy_from(node.on_error, pipeline.errors, parse=parse),
+        actions=actions_in(pipeline, IN_TAP if node.tap else IN_NODE),
+        takes_data=bool(node.transform or node.agent),
+    )
     work: Choice | Transform | Tap | Effect
     if node.tap or node.transform or node.agent:
         work = _action(node, plan, taps_are_effects=taps_are_effects)
     else:
         work = _choice(name, node, plan, readers)
-        on_error = attrs.evolve(on_error, retry=0)
+        on_error = on_error.without_retries()
     loop = None
     if node.loop:
         loop = Loop(
@@ -88,7 +94,14 @@ def compile_node(
             max=node.loop.max,
             on_max=Policy(then=node.loop.then, message=on_error.message),
         )
-    return Node(work=work, readers=readers.get(name, ()), on_error=on_error, loop=loop)
+    return Node(
+        work=work,
+        readers=readers.get(name, ()),
+        on_error=on_error,
+        loop=loop,
+        mismatch=compile_schema(plan.schemas[node.with_["schema"]]) if node.agent else None,
+        needs_permit=bool(node.rate) and not isinstance(work, Effect),
+    )
 
 
 def _choice(name: str, node: model.Node, plan: Plan, readers: Mapping[str, Readers]) -> Choice:
@@ -112,13 +125,12 @@ def _action(node: model.Node, plan: Plan, *, taps_are_effects: bool) -> Transfor
         return manifest.compile(node.with_, plan.parse)
 
     if node.agent:
-        mismatch = compile_schema(plan.schemas[node.with_["schema"]])
         settings = settings_of(CATALOG.agents[node.agent])
-        return Effect(kind="agent", action=node.agent, settings=settings, mismatch=mismatch)
+        return Effect(kind="agent", action=node.agent, settings=settings)
     action = node.tap or node.transform or ""
     kind: Literal["tap", "transform"] = "tap" if node.tap else "transform"
     if action.startswith("fn."):
-        return Effect(kind=kind, action=action, settings=None, mismatch=None)
+        return Effect(kind=kind, action=action, settings=None)
     if node.tap:
         settings = settings_of(tap := CATALOG.taps[action])
         if tap.note and not taps_are_effects:
@@ -127,7 +139,7 @@ def _action(node: model.Node, plan: Plan, *, taps_are_effects: bool) -> Transfor
         settings = settings_of(transform := CATALOG.transforms[action])
         if transform.apply:
             return Transform(settings=settings, apply=transform.apply)
-    return Effect(kind=kind, action=action, settings=settings, mismatch=None)
+    return Effect(kind=kind, action=action, settings=settings)
 
 
 def _always(scope: Scope) -> bool:

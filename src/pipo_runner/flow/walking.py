@@ -5,27 +5,32 @@ The functions that return a bool say whether the unit is at a step that it can t
 
 from contextlib import suppress
 
-import attrs
-
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, is_truthy
 from pipo_runner.flow.delivering import prepare_write
-from pipo_runner.flow.failures import Failure, fail, step_name
+from pipo_runner.flow.failures import fail
+from pipo_runner.flow.families import fan_out
 from pipo_runner.flow.graph import Graph
+from pipo_runner.flow.moves import Call, Event, Permit, Returned, Transition, Wait
 from pipo_runner.flow.nodes import Choice, Effect, Node, Readers, Tap, Transform
-from pipo_runner.flow.units import OUTPUT, Call, Event, FanOut, Returned, Transition, Unit, Wait
+from pipo_runner.flow.policy import Failure
+from pipo_runner.flow.units import BATCH, OUTPUT
 
-__all__ = ["after_call", "hand_on", "walk"]
+__all__ = ["after_call", "skip", "take_result", "walk"]
 
 
-def walk(graph: Graph, move: Transition) -> None:
+def walk(graph: Graph, move: Transition, *, is_permitted: bool = False) -> None:
     unit = move.unit
-    while unit.cursor != OUTPUT:
+    while unit.cursor not in (OUTPUT, BATCH):
         node = graph.nodes[unit.cursor]
+        if node.needs_permit and not is_permitted:
+            move.next = Permit()
+            return
+        is_permitted = False
         try:
             goes_on = _enter(graph, move, node)
         except PipoError as error:
-            goes_on = _failed(graph, move, node, Failure.of("node.failed", error))
+            goes_on = _failed(graph, move, node, error)
         if not goes_on:
             return
     prepare_write(graph, move)
@@ -35,32 +40,38 @@ def after_call(graph: Graph, move: Transition, outcome: Returned | PipoError) ->
     node = graph.nodes[move.unit.cursor]
     effect = node.work
     assert isinstance(effect, Effect)
+    if isinstance(outcome, Returned):
+        take_result(graph, move, move.unit.data if effect.kind == "tap" else outcome.value)
+    elif _failed(graph, move, node, outcome):
+        walk(graph, move)
+
+
+def take_result(graph: Graph, move: Transition, data: Value) -> None:
+    """Go on with this as the node's result."""
+    node = graph.nodes[move.unit.cursor]
     try:
-        if isinstance(outcome, PipoError):
-            raise outcome
-        if effect.mismatch and (mismatch := effect.mismatch(outcome.value)):
+        if node.mismatch and (mismatch := node.mismatch(data)):
             hint = "say in the prompt what the schema asks for, and set on_error.retry"
             raise PipoError("schema", f"the answer does not fit its schema: {mismatch}", hint=hint)
-        data = move.unit.data if effect.kind == "tap" else outcome.value
         goes_on = _leave(graph, move, node, data, node.readers)
     except PipoError as error:
-        goes_on = _failed(graph, move, node, Failure.of("node.failed", error))
+        goes_on = _failed(graph, move, node, error)
     if goes_on:
         walk(graph, move)
 
 
-def hand_on(move: Transition, readers: Readers) -> bool:
-    """Send the unit to its one reader, or a copy to each of several."""
-    unit = move.unit
-    if len(readers) == 1:
-        unit.reach(readers[0], move.at)
-        return True
-    copies = [_copy(unit, reader, move.at) for reader in readers]
-    unit.become("branched")
-    branches = [copy.branch for copy in copies]
-    move.events.append(("packet.fanned_out", unit.cursor, {"branches": branches}, None))
-    move.next = FanOut(copies)
-    return False
+def skip(graph: Graph, move: Transition) -> None:
+    """Go on past a tap that has failed."""
+    if _skip(graph, move, graph.nodes[move.unit.cursor]):
+        walk(graph, move)
+
+
+def _hand_on(move: Transition, readers: Readers) -> bool:
+    if len(readers) > 1:
+        fan_out(move, readers)
+        return False
+    move.unit.reach(readers[0], move.at)
+    return True
 
 
 def _enter(graph: Graph, move: Transition, node: Node) -> bool:
@@ -105,18 +116,21 @@ def _leave(
         return _filter(move, detail)
     move.events.append(done)
     unit.hops += 1
-    return hand_on(move, readers)
+    return _hand_on(move, readers)
 
 
-def _failed(graph: Graph, move: Transition, node: Node, failure: Failure) -> bool:
-    if not fail(graph, move, failure, node.on_error):
-        return False
-    # A tap that failed is skipped, but its loop still counts, if that can be tested.
+def _failed(graph: Graph, move: Transition, node: Node, error: PipoError) -> bool:
+    failure = Failure.of("node.failed", error)
+    return fail(graph, move, failure, node.on_error) and _skip(graph, move, node)
+
+
+def _skip(graph: Graph, move: Transition, node: Node) -> bool:
+    # Its loop still counts, if that can be tested.
     with suppress(PipoError):
         if node.loop and _must_loop(graph, move, node, move.unit.data):
             return _loop(graph, move, node, None)
     move.unit.hops += 1
-    return hand_on(move, node.readers)
+    return _hand_on(move, node.readers)
 
 
 def _must_loop(graph: Graph, move: Transition, node: Node, data: Value) -> bool:
@@ -152,10 +166,3 @@ def _filter(move: Transition, detail: Value) -> bool:
     unit.become("filtered")
     move.events.append(("packet.filtered", unit.cursor, detail, move.at - unit.step_at))
     return False
-
-
-def _copy(unit: Unit, reader: str, now: int) -> Unit:
-    branch = f"{unit.branch}/{step_name(reader)}".lstrip("/")
-    copy = attrs.evolve(unit, number=0, id=f"{unit.packet_id}:{branch}", branch=branch)
-    copy.reach(reader, now)
-    return copy

@@ -2,7 +2,7 @@
 
 import secrets
 
-__all__ = ["PacketIds"]
+__all__ = ["PacketIds", "first_id_at"]
 
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _AS_BASE_32 = str.maketrans(_DIGITS, "0123456789abcdefghijklmnopqrstuv")
@@ -20,3 +20,8 @@ class PacketIds:
         if fresh or not self._head or not value & 1023:
             self._head = "".join([_PAIRS[value >> shift & 1023] for shift in range(120, 0, -10)])
         return self._head + _PAIRS[value & 1023]
+
+
+def first_id_at(time: int) -> str:
+    """No id made at that time or later sorts before this."""
+    return "".join(_PAIRS[max(time, 0) >> shift & 1023] for shift in range(40, -10, -10))

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 from importlib import resources
+from importlib.resources.abc import Traversable
 from urllib.parse import quote
 
 from pipo_lang.errors import PipoError
@@ -16,8 +17,8 @@ _OLDEST_SQLITE = (3, 35)
 _FILES = resources.files(__package__)
 
 
-def named_queries() -> dict[str, str]:
-    parts = re.split(r"^-- name: (\w+)\n", (_FILES / "queries.sql").read_text(), flags=re.MULTILINE)
+def named_queries(file: Traversable = _FILES / "queries.sql") -> dict[str, str]:
+    parts = re.split(r"^-- name: (\w+)\n", file.read_text(), flags=re.MULTILINE)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 

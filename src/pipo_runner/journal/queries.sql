@@ -2,25 +2,29 @@
 -- A whole commit is one insert into this view. Each further statement would cost the writer
 -- thread another wait for the GIL. '' and 0 stand for NULL, which the driver binds slowly.
 create temp view changes (
-    seq, events, payloads, at, number, state, cursor, hops, attempts, step_at, wake_at,
-    error, result, delivery, id, version, input, trigger, source, received_at
-) as values (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    seq, count, events, payloads, at, number, version, state, cursor, place, hops, attempts,
+    step_at, wake_at, error, result, delivery, notes,
+    id, kind, parent, lane, input, trigger, source, received_at
+) as values (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
 create temp trigger apply_change instead of insert on changes begin
     insert into units
-    select new.number, new.id, new.version, new.input, new.trigger, new.source, new.received_at,
-           new.state, new.cursor, new.hops, new.attempts, new.step_at, new.wake_at, new.at,
-           nullif(new.error, ''), nullif(new.result, ''), nullif(new.delivery, '')
-    where new.number != 0
+    select new.number, new.id, new.kind, nullif(new.parent, 0), new.version, new.input,
+           new.trigger, new.source, new.received_at, new.state, new.cursor, nullif(new.place, 0),
+           nullif(new.lane, 0), new.hops, new.attempts, new.step_at, new.wake_at, new.at, 0,
+           nullif(new.error, ''), nullif(new.result, ''), nullif(new.delivery, ''),
+           nullif(new.notes, '')
+    where new.version != 0
     on conflict (number) do update
-    set state = excluded.state, cursor = excluded.cursor, hops = excluded.hops,
-        attempts = excluded.attempts, step_at = excluded.step_at, wake_at = excluded.wake_at,
-        updated_at = excluded.updated_at, error = excluded.error, result = excluded.result,
-        delivery = excluded.delivery;
+    set version = excluded.version, state = excluded.state, cursor = excluded.cursor,
+        place = excluded.place, hops = excluded.hops, attempts = excluded.attempts,
+        step_at = excluded.step_at, wake_at = excluded.wake_at, updated_at = excluded.updated_at,
+        acked = acked and excluded.place is not null, error = excluded.error,
+        result = excluded.result, delivery = excluded.delivery, notes = excluded.notes;
 
     insert into steps
     select new.seq, nullif(new.number, 0), new.at, new.events, nullif(new.payloads, '')
-    where new.events != '[]';
+    where new.count != 0;
 end;
 
 -- name: add_changes
@@ -35,8 +39,18 @@ delete from intents where step = ?;
 -- name: intents
 select step, intent from intents;
 
+-- name: set_fact
+insert or replace into facts values (?, ?);
+
+-- name: clear_fact
+delete from facts where name = ?;
+
+-- name: facts
+select name, value from facts;
+
 -- name: add_version
-insert into versions (hash, plan, author, reason, created_at) values (?, ?, ?, ?, ?);
+insert into versions (version, hash, plan, author, author_kind, reason, created_at)
+values (?, ?, ?, ?, ?, ?, ?);
 
 -- name: latest_version
 select version, hash from versions order by version desc limit 1;
@@ -45,35 +59,103 @@ select version, hash from versions order by version desc limit 1;
 select plan from versions where version = ?;
 
 -- name: counts
-select version, state, units from counts where units > 0;
+select version, kind, state, units, removed from counts;
 
 -- name: last_unit
-select number, id from units order by number desc limit 1;
+select max(coalesce((select max(number) from units), 0),
+           coalesce((select max(place) from units where place is not null), 0)),
+       (select substr(max(id), 1, 26) from units);
 
 -- name: next_seq
-select seq + json_array_length(events) from steps order by seq desc limit 1;
+select max(coalesce((select seq + json_array_length(events) from steps
+                     order by seq desc limit 1), 1),
+           coalesce((select cast(value as integer) from facts where name = 'next_seq'), 1));
 
--- name: pending_numbers
+-- name: set_acked
+update units set acked = 1 where number = ?;
+
+-- name: add_purge
+insert or replace into purges values (?, ?, ?);
+
+-- name: move_to_version
+-- A unit that is being checked stays with the version that wrote it, unless its check is held.
+update units
+set version = :version, attempts = 0, wake_at = 0,
+    cursor = iif(cursor = '$batch', '$output', cursor)
+where place is not null and version != :version and kind != 'letter'
+  and state != 'escalated' and state != 'blocked'
+  and number not in (select value from json_each(:spared))
+  and (state = 'branched'
+       or (cursor in (select value from json_each(:cursors))
+           and (cursor != '$verify' or error is not null)));
+
+-- name: numbers_by_place
+-- The limit never parts units that share a place.
+select json_group_array(json_array(place, number)) from (
+    select place, number from units
+    where place > :after and place <= coalesce(
+        (select place from units where place > :after and place <= :up_to
+         order by place limit 1 offset :most), :up_to)
+    order by place, number
+);
+
+-- name: numbers_by_id
+select json_group_object(id, number) from units
+where id in (select value from json_each(?)) and kind != 'letter';
+
+-- name: numbers_of_families
+select json_group_array(member.number)
+from units as packet join units as member on member.id >= packet.id and member.id < packet.id || ';'
+where packet.number in (select value from json_each(?)) and member.kind != 'letter';
+
+-- name: packets_in
 -- Each state's index gives its numbers in order, so the parts are merged and never sorted.
 select json_group_array(number) from (
-    select number from units where state = 'accepted' and number > :after and number <= :up_to
+    select number from units
+    where state = :one and kind = 'packet' and number > :after and number <= :up_to
     union all
-    select number from units where state = 'processing' and number > :after and number <= :up_to
-    union all
-    select number from units where state = 'writing' and number > :after and number <= :up_to
-    union all
-    select number from units where state = 'verifying' and number > :after and number <= :up_to
+    select number from units
+    where state = :other and kind = 'packet' and number > :after and number <= :up_to
     order by number
     limit :most
 );
 
+-- name: extent_of_packets_in
+select count(*), min(number), max(number) from (
+    select number from units where state = :one and kind = 'packet' and number >= :first
+    union all
+    select number from units where state = :other and kind = 'packet' and number >= :first
+    order by number desc
+    limit :most
+);
+
+-- name: first_number_from_id
+select number from units where id >= ? order by id limit 1;
+
 -- name: units
--- The first columns are in the order of a Unit's fields.
-select number, id, version, input, trigger, source, received_at, null as data,
-       state, cursor, hops, attempts, step_at, wake_at, result, delivery,
-       (select payloads from steps
-        where unit = number and payloads is not null
-        order by seq desc limit 1)
-from units
-where number in (select value from json_each(?))
-order by number;
+-- The first columns are in the order of a Unit's fields. The cross join keeps the list's order
+-- without sorting, so that a reader who stops early has loaded nothing more.
+select number, id, version, input, trigger, source, received_at, null as data, coalesce(place, 0),
+       state, cursor, hops, attempts, step_at, wake_at, kind, coalesce(parent, 0),
+       coalesce(lane, 0), acked, error, result, delivery, notes,
+       iif(state = 'branched', json_array(
+           json((select json_group_object(state, copies) from (
+               select state, count(*) as copies from units as copy
+               where copy.parent = units.number group by state))),
+           json((select error from units as copy
+                 where copy.parent = units.number and +copy.state = 'dead_lettered'
+                 order by +copy.id limit 1))), null),
+       iif(state = 'branched' or not :with_data, '', (
+           select payloads from steps
+           where unit = number and payloads is not null
+           order by seq desc limit 1))
+from (select value from json_each(:numbers)) as wanted
+cross join units on units.number = wanted.value;
+
+-- name: trails
+select wanted.key, seq, unit, events, payloads
+from json_each(?) as wanted
+cross join units as packet on packet.number = wanted.value
+cross join units as member on member.id >= packet.id and member.id < packet.id || ';'
+cross join steps on unit = member.number
+where member.kind != 'letter';

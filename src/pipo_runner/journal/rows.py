@@ -6,58 +6,77 @@ from typing import Any
 from pipo_connectors.outputs import Written
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_stored_json
-from pipo_runner.flow.units import RESUMED, Lost, Outcome, Transition, Unit
+from pipo_runner.flow.moves import RESUMED, Copies, Lost, Outcome, Transition
+from pipo_runner.flow.units import EarlierWrite, Unit
 from pipo_runner.secrets.masking import Masker
 
-__all__ = ["Row", "Rows"]
+__all__ = ["Change", "Row", "Rows", "event_row"]
 
 Row = Sequence[Any]
+# A row of the `changes` view. Its first value, the sequence number, is set as it is committed.
+Change = list[Any]
 
-_NO_UNIT = (0,) * 16
+_UNCHANGED = (0,) * 20
+
+
+def event_row(type: str, detail: Value, now: int, *, unit: int = 0) -> Change:
+    """An event of the pipeline's own, or one that leaves its unit as it is."""
+    return [0, 1, write_stored_json([(type, None, detail, None)]), "", now, unit, *_UNCHANGED]
 
 
 class Rows:
-    def __init__(self, masker: Masker, *, next_seq: int) -> None:
+    def __init__(self, masker: Masker) -> None:
         self._masker = masker
-        self._next_seq = next_seq
 
-    def change(self, move: Transition) -> Row:
-        """A row of the `changes` view. Also notes the unit's size, which is first known here."""
-        u, written, seq = move.unit, move.unit.written, self._next_seq
-        self._next_seq += len(move.events)
-        payloads = delivery = ""
+    def change(self, move: Transition) -> Change:
+        """Also notes the unit's size, which is first known here."""
+        u, written = move.unit, move.unit.written
+        payloads = delivery = notes = ""
         if move.payloads:
             payloads = self.stored(move.payloads)
             u.size = len(payloads)
             move.payloads = []  # only the latest data is worth the memory
         # A unit on its first way to the output works all of this out again when it resumes.
-        if u.state != "delivered" and (written or u.attempts) and u.key is not None:
+        if (
+            (written or u.attempts)
+            and u.key is not None
+            and (u.state != "delivered" or u.key != u.id)
+        ):
             delivery = self.stored([u.key, u.target, u.claim, written and written.receipt])
+        if u.iteration or u.revivals or u.earlier:
+            notes = self.stored([u.iteration, u.revivals, u.earlier and [*u.earlier]])
         error = write_stored_json(u.error) if u.error else ""
         result = self.stored(written.result) if written else ""
-        return (
-            seq, write_stored_json(move.events), payloads, move.at,
-            u.number, u.state, u.cursor, u.hops, u.attempts, u.step_at, u.wake_at,
-            error, result, delivery,
-            u.id, u.version, u.input, u.trigger, u.source, u.received_at,
-        )  # fmt: skip
-
-    def pipeline_event(self, type: str, detail: Value, now: int) -> Row:
-        self._next_seq += 1
-        events = write_stored_json([(type, None, detail, None)])
-        return (self._next_seq - 1, events, "", now, *_NO_UNIT)
+        return [
+            0, len(move.events), write_stored_json(move.events), payloads, move.at,
+            u.number, u.version, u.state, u.cursor, 0 if move.next is None else u.place,
+            u.hops, u.attempts, u.step_at, u.wake_at, error, result, delivery, notes,
+            u.id, u.kind, u.parent, u.lane, u.input, u.trigger, u.source, u.received_at,
+        ]  # fmt: skip
 
     def unit(self, row: Row) -> tuple[Unit, Outcome]:
-        """A pending unit, and the outcome with which it takes up its work."""
-        *fields, result, delivery, payloads = row
+        """A unit, and the outcome with which it would take up its work."""
+        *fields, error, result, delivery, notes, copies, payloads = row
         unit = Unit(*fields)
-        unit.size = len(payloads)
+        if unit.kind != "packet":
+            unit.branch = unit.id.partition(":")[2]
+        if error:
+            unit.error = read_stored_json(error)
+        if copies:
+            return unit, Copies(*read_stored_json(copies))
         try:
-            unit.data = self.restored(payloads)[-1][1]
+            if notes:
+                unit.iteration, unit.revivals, earlier = self.restored(notes)
+                unit.earlier = earlier and EarlierWrite(*earlier)
+            if result:
+                unit.written = Written(self.restored(result))
             if delivery:
                 unit.key, unit.target, unit.claim, receipt = self.restored(delivery)
-                if result:
-                    unit.written = Written(self.restored(result), receipt)
+                if unit.written:
+                    unit.written.receipt = receipt
+            if payloads:
+                unit.size = len(payloads)
+                unit.data = self.restored(payloads)[-1][1]
         except PipoError as error:
             return unit, Lost(error)
         return unit, RESUMED

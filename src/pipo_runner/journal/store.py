@@ -3,26 +3,36 @@
 One thread may write while another reads.
 """
 
+import math
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from typing import Self
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple, Self, TypeVar
 
 import attrs
 
 from pipo_connectors.sqlite.statements import for_rows
 from pipo_lang.errors import PipoError
-from pipo_lang.values import read_stored_json, write_json
+from pipo_lang.values import Value, read_stored_json, write_json
 from pipo_runner.flow.lifecycle import PENDING
+from pipo_runner.journal.ids import first_id_at
 from pipo_runner.journal.opening import connect, damaged, named_queries, open_for_writing
-from pipo_runner.journal.rows import Row
+from pipo_runner.journal.rows import Change, Row
+from pipo_runner.journal.statements import Statement
 from pipo_runner.plan import Plan
 
-__all__ = ["Journal", "JournalUnavailable", "Standing"]
+__all__ = ["Counts", "Extent", "Journal", "JournalUnavailable", "Standing"]
+
+Result = TypeVar("Result")
 
 _PAGE_UNITS = 2048
 _PAGE_BYTES = 2 << 20
 _HEAVY_BYTES = 512 << 10
+_PLACE = 8  # its index in the row of a unit
+_END = 2**62
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -31,14 +41,31 @@ class JournalUnavailable(PipoError):
 
 
 @attrs.frozen(kw_only=True)
+class Counts:
+    accepted: int  # ever
+    pending: Counter[int]  # packets by version
+    versions_in_use: set[int]  # by pending units of any kind
+
+
+@attrs.frozen(kw_only=True)
 class Standing:
     """Where the last run left off."""
 
-    pending: dict[int, int]  # units by version
-    last_number: int
+    latest_version: int  # 0 if there is none
+    latest_hash: str | None
+    last_number: int  # or place
     last_id: str | None
-    next_seq: int
     intents: dict[str, str]
+    facts: dict[str, Value]
+
+
+class Extent(NamedTuple):
+    """The packets that are in one of two states, within a range of numbers."""
+
+    states: tuple[str, str]
+    total: int
+    after: int
+    up_to: int
 
 
 class Journal:
@@ -51,6 +78,7 @@ class Journal:
             self._writer.executescript(self._sql["define_changes"])
             self._reader = connect(path, "ro")
             self._reader.execute("pragma cache_size = -512")
+        self._next_seq: int = self._one("next_seq")[0]
 
     def __enter__(self) -> Self:
         return self
@@ -63,78 +91,119 @@ class Journal:
         first.close()
         last.close()
 
-    def commit(self, changes: Sequence[Row], intents: Mapping[str, str | None]) -> None:
-        """Write all of it or nothing. Intents are by step, and None clears one."""
-        sql = self._sql
-        weight = sum([len(change[2]) for change in changes])
-        statements: list[tuple[str, Sequence[object]]] = [
-            *for_rows(sql["add_changes"], changes, one_by_one=weight > _HEAVY_BYTES)
-        ]
-        for step, intent in intents.items():
-            statements.append(
-                (sql["set_intent"], (step, intent)) if intent else (sql["clear_intent"], (step,))
-            )
+    def commit(self, changes: Sequence[Change], others: Sequence[Statement] = ()) -> None:
+        """Write all of it or nothing."""
+        # Numbered only now, so that whoever follows the events never finds a gap filled later.
+        seq, weight = self._next_seq, 0
+        for change in changes:
+            change[0] = seq
+            seq += change[1]
+            weight += len(change[3])
+        adding = for_rows(self._sql["add_changes"], changes, one_by_one=weight > _HEAVY_BYTES)
+        statements: list[Statement] = [*adding, *others]
         with self._reporting(), self._writer as db:
             if len(statements) > 1:  # a lone statement commits by itself
                 db.execute("begin immediate")
             for statement in statements:
                 db.execute(*statement)
+        self._next_seq = seq
 
-    def version_for(self, plan: Plan) -> int:
-        """The number that the plan has, if it is the latest version, or will get."""
-        version, hash = self._one("latest_version") or (0, None)
-        return int(version if hash == plan.hash else version + 1)
+    def with_writer(self, job: Callable[[sqlite3.Connection], Result]) -> Result:
+        with self._reporting():
+            return job(self._writer)
 
-    def adopt(self, plan: Plan, now: int) -> None:
-        """Store the plan as a new version, unless it is the latest."""
-        latest = self._one("latest_version")
-        if not latest or latest[1] != plan.hash:
-            reason = "file changed" if latest else "first start"
-            with self._reporting():
-                row = (plan.hash, plan.to_json(), "human", reason, now)
-                self._writer.execute(self._sql["add_version"], row)
-
-    def plan(self, version: int) -> Plan:
-        row = self._one("plan", (version,))
-        assert row
-        return Plan.from_json(row[0])
+    def plan(self, version: int) -> Plan | None:
+        rows = self._all("plan", (version,))
+        return Plan.from_json(rows[0][0]) if rows else None
 
     def standing(self) -> Standing:
-        pending: dict[int, int] = {}
-        for version, state, units in self._all("counts"):
-            if state in PENDING:
-                pending[version] = pending.get(version, 0) + units
-        last_number, last_id = self._one("last_unit") or (0, None)
+        version, hash = next(iter(self._all("latest_version")), (0, None))
+        last_number, last_id = self._one("last_unit")
         return Standing(
-            pending=pending,
+            latest_version=version,
+            latest_hash=hash,
             last_number=last_number,
             last_id=last_id,
-            next_seq=(self._one("next_seq") or (1,))[0],
-            intents=dict(self._all("intents")),  # type: ignore[arg-type]
+            intents={step: intent for step, intent in self._all("intents")},  # noqa: C416
+            facts={name: read_stored_json(value) for name, value in self._all("facts")},
         )
 
-    def pending_page(self, after: int, up_to: int) -> tuple[list[Row], bool]:
-        """The first pending units in that range, and whether they are all of them."""
-        bounds = {"after": after, "up_to": up_to, "most": _PAGE_UNITS}
-        numbers = read_stored_json(self._all("pending_numbers", bounds)[0][0])
-        rows = self.units(numbers)
-        return rows, len(rows) == len(numbers) < _PAGE_UNITS
+    def counts(self) -> Counts:
+        accepted, pending, in_use = 0, Counter[int](), set()
+        for version, kind, state, units, removed in self._all("counts"):
+            if kind == "packet" and state != "rejected":
+                accepted += units + removed
+            if units and state in PENDING:
+                in_use.add(version)
+                pending[version] += units if kind == "packet" else 0
+        return Counts(accepted=accepted, pending=pending, versions_in_use=in_use)
 
-    def units(self, numbers: Sequence[int], *, most_bytes: float = _PAGE_BYTES) -> list[Row]:
-        """These units in ascending order, or as many of the first as fit."""
+    def pending_page(self, after: int, up_to: int) -> tuple[list[Row], bool]:
+        """The units at the first places in that range, and whether they are all of them."""
+        bounds = {"after": after, "up_to": up_to, "most": _PAGE_UNITS}
+        places: dict[int, list[int]] = {}
+        for place, number in read_stored_json(self._one("numbers_by_place", bounds)[0]):
+            places.setdefault(place, []).append(number)
+        rows, is_whole = self.units([number for each in places.values() for number in each])
+        if not is_whole:
+            found = {row[0] for row in rows}
+            rest = [number for number in places[rows[-1][_PLACE]] if number not in found]
+            rows += self.units(rest, most_bytes=math.inf)[0]
+        return rows, is_whole and len(rows) <= _PAGE_UNITS
+
+    def units(
+        self, numbers: Sequence[int], *, most_bytes: float = _PAGE_BYTES, with_data: bool = True
+    ) -> tuple[list[Row], bool]:
+        """These units in that order, or as many of the first as fit, and whether all did."""
         rows: list[Row] = []
-        query = self._sql["units"], (write_json(numbers),)
+        query = self._sql["units"], {"numbers": write_json(numbers), "with_data": with_data}
         with self._reporting(), closing(self._reader.execute(*query)) as found:
             for row in found:
                 rows.append(row)
-                if (most_bytes := most_bytes - len(row[-1])) <= 0:
-                    break
-        return rows
+                if (most_bytes := most_bytes - len(row[-1] or "")) <= 0:
+                    return rows, False
+        return rows, True
 
-    def _one(self, name: str, parameters: Sequence[int] = ()) -> Row | None:
-        return next(iter(self._all(name, parameters)), None)
+    def numbers_of(self, ids: Sequence[str]) -> dict[str, int]:
+        return dict(read_stored_json(self._one("numbers_by_id", (write_json(ids),))[0]))
 
-    def _all(self, name: str, parameters: Sequence[int] | dict[str, int] = ()) -> list[Row]:
+    def families(self, packets: Sequence[int]) -> list[Row]:
+        """These packets and their copies, in the order of their making, without their data."""
+        numbers = read_stored_json(self._one("numbers_of_families", (write_json(packets),))[0])
+        return self.units(sorted(numbers), with_data=False)[0]
+
+    def trails(self, packets: Sequence[int]) -> tuple[int, list[Row]]:
+        """For as many of the first packets as fit: that count, and their families' steps."""
+        steps: list[Row] = []
+        room, query = _PAGE_BYTES, (self._sql["trails"], (write_json(packets),))
+        with self._reporting(), closing(self._reader.execute(*query)) as found:
+            for index, some in groupby(found, key=itemgetter(0)):
+                if room <= 0:
+                    return index, steps
+                ordered = [row[2:] for row in sorted(some)]
+                room -= sum(len(events) + len(payloads or "") for _, events, payloads in ordered)
+                steps += ordered
+        return len(packets), steps
+
+    def extent(self, states: tuple[str, str], *, last: int | None, since: int | None) -> Extent:
+        first = 0
+        if since is not None:
+            first = next(iter(self._all("first_number_from_id", (first_id_at(since),))), [_END])[0]
+        bounds = {"one": states[0], "other": states[1], "first": first, "most": last or -1}
+        total, least, greatest = self._one("extent_of_packets_in", bounds)
+        return Extent(states, total, (least or 1) - 1, greatest or 0)
+
+    def packets_in(self, extent: Extent, most: int) -> list[int]:
+        (one, other), _, after, up_to = extent
+        bounds = {"one": one, "other": other, "after": after, "up_to": up_to, "most": most}
+        return list(read_stored_json(self._one("packets_in", bounds)[0]))
+
+    def _one(self, name: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> Row:
+        return self._all(name, parameters)[0]
+
+    def _all(
+        self, name: str, parameters: Sequence[object] | Mapping[str, object] = ()
+    ) -> list[Row]:
         with self._reporting():
             return self._reader.execute(self._sql[name], parameters).fetchall()
 

@@ -30,6 +30,10 @@ class Router:
         methods[method.encode()] = handler
         self.routes.append((method, route))
 
+    def take_routes(self, other: "Router") -> None:
+        """From the next request on, also on connections that are already open."""
+        self._handlers, self.routes = other._handlers, other.routes
+
     async def answer(self, request: IncomingRequest) -> Reply:
         try:
             return await self._handler(request)(request)

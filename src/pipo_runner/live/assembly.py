@@ -1,226 +1,205 @@
-"""Build a runner's parts from a plan. Whatever can refuse a start does so here."""
+"""Build a runner's parts. Whatever can refuse a start does so here, but for a module's loading."""
 
+import os
 import resource
-import socket
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import attrs
 
-from pipo_connectors.catalog import CATALOG
-from pipo_connectors.manifest import Manifest
 from pipo_lang.errors import PipoError
-from pipo_lang.model.pipeline import Pipeline
-from pipo_lang.model.structure import structure
-from pipo_lang.values import as_text
-from pipo_runner.compiler.fields import declared_fields
-from pipo_runner.compiler.gaps import gaps_in
-from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.units import OUTPUT, VERIFY
-from pipo_runner.home import Home
+from pipo_runner.history.view import History
+from pipo_runner.journal.ids import PacketIds
 from pipo_runner.journal.rows import Rows
-from pipo_runner.journal.store import Journal
+from pipo_runner.journal.statements import move_to_version, set_fact
+from pipo_runner.journal.store import Journal, Standing
 from pipo_runner.listener.connection import Limits
 from pipo_runner.listener.router import Router
 from pipo_runner.listener.server import Listener, bind
-from pipo_runner.live.admission import Admission, InputIntake
+from pipo_runner.live.admission import Admission
+from pipo_runner.live.attempts import Attempts
 from pipo_runner.live.calls import Calls
-from pipo_runner.live.capabilities import capabilities_for
+from pipo_runner.live.changes import Change, at_start
+from pipo_runner.live.clocks.lifetime import Lifetime
 from pipo_runner.live.commits import Commits
-from pipo_runner.live.delivery import Delivery
-from pipo_runner.live.destination import Destination
+from pipo_runner.live.hosts import Hosts
+from pipo_runner.live.meter import Meter
+from pipo_runner.live.operating.handlers import handlers_for
+from pipo_runner.live.operating.looking import Looking
+from pipo_runner.live.outcomes import Outcomes
+from pipo_runner.live.parts import Parts
+from pipo_runner.live.reads import Reads
+from pipo_runner.live.recording import Recording
 from pipo_runner.live.runner import Runner
-from pipo_runner.live.surroundings import input_settings, secrets_of, variables_of
-from pipo_runner.live.terminal import Log, StandardOutput
-from pipo_runner.live.threads import Threads
-from pipo_runner.live.waiting import now_ms
+from pipo_runner.live.setting import Setting
+from pipo_runner.live.steering import Steering
+from pipo_runner.live.terminal import Log
+from pipo_runner.live.versions import Resolved, Versions, resolve, resolve_older
 from pipo_runner.plan import Plan
 from pipo_runner.scheduler.scheduler import Scheduler
 from pipo_runner.secrets.masking import Masker
-from pipo_runner.secrets.providers import without_secrets
 
-__all__ = ["Setting", "assemble"]
+__all__ = ["assemble"]
 
 _SPARE_DESCRIPTORS = 128
 
 
-@attrs.frozen(kw_only=True)
-class Setting:
-    """Everything that a runner takes from the process around it."""
-
-    home: Home
-    environ: Mapping[str, str]
-    env_allow: Sequence[str] = ()
-    listen: int | None = None  # replaces the file's port; 0 takes any free one
-    stdout: int = 1
-    stderr: int = 2
-    limits: Limits = attrs.Factory(Limits)
-
-
-class _Surroundings(NamedTuple):
-    env: dict[str, str]
-    secrets: dict[str, str]
-
-
 @contextmanager
-def assemble(plan: Plan, setting: Setting) -> Iterator[Runner]:
-    """Raises `PipoError` if the pipeline cannot start. Closes everything that it opened."""
-    pipeline = structure(plan.definition, Pipeline)
-    if gaps := list(gaps_in(pipeline)):
-        raise PipoError(
-            "invalid_pipeline",
-            f"the runner does not support {', '.join(gaps)} yet",
-            hint="remove that from the file to run it",
-        )
-    surroundings = _surroundings(plan, setting)
+def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
+    """Raises `PipoError` if the pipeline cannot start. Closes everything that it opened.
+
+    A plan is what the pipeline's file now gives.
+    """
+    home, name = setting.home, (what if isinstance(what, Plan) else what.plan).name
+    path = home.journal_of(name)
     with ExitStack() as opened:
-        opened.enter_context(setting.home.claim(plan.name))
-        sock = opened.enter_context(bind(_port(plan, setting)))
-        journal = opened.enter_context(Journal(setting.home.journal_of(plan.name)))
-        yield _Assembly(plan, surroundings, journal, setting).runner(sock, opened)
-
-
-class _Assembly:
-    def __init__(
-        self, plan: Plan, surroundings: _Surroundings, journal: Journal, setting: Setting
-    ) -> None:
-        self._journal = journal
-        self._setting = setting
-        self._standing = journal.standing()
-        self._version = journal.version_for(plan)
-        plans = {n: journal.plan(n) for n in self._standing.pending} | {self._version: plan}
-        by_version = {
-            number: surroundings if each is plan else _surroundings_of_older(number, each, setting)
-            for number, each in plans.items()
-        }
-        self._masker = Masker(item for each in by_version.values() for item in each.secrets.items())
-        mask = self._masker.mask
-        self._graphs = {
-            number: Graph(plans[number], version=number, env=env, secrets=secrets, mask=mask)
-            for number, (env, secrets) in by_version.items()
-        }
-        self._threads = Threads()
-        self._log = Log(plan.name, mask=mask, descriptor=setting.stderr, threads=self._threads)
-        self._console = StandardOutput(mask=mask, descriptor=setting.stdout)
-        self._router = Router(f"/in/{plan.name}", report=self._log.error)
-
-    def runner(self, sock: socket.socket, opened: ExitStack) -> Runner:
-        graph, standing, log = self._graphs[self._version], self._standing, self._log
-        threads = self._threads
-        rows = Rows(self._masker, next_seq=standing.next_seq)
-        commits = Commits(self._journal, rows, threads=threads, log=log)
-        admission = Admission(graph, commits, standing)
-        try:
-            self._connect_inputs(graph, admission)
-            destinations = {n: self._destination(each) for n, each in self._graphs.items()}
-        except PipoError as error:
-            raise PipoError(error.code, graph.mask(error.message), hint=error.hint) from None
-        scheduler = Scheduler(
-            concurrency=graph.pipeline.concurrency,
-            stored_up_to=standing.last_number if standing.pending else 0,
+        opened.enter_context(home.claim(name))
+        # A first start that is refused leaves no journal behind.
+        journal = opened.enter_context(Journal(path)) if os.path.exists(path) else None
+        change = at_start(what, journal) if isinstance(what, Plan) else what
+        resolved = resolve(change.plan, setting)
+        port = _port(change.plan, setting)
+        sock = None if port is None else opened.enter_context(bind(port))
+        journal = journal or opened.enter_context(Journal(path))
+        standing, masker = journal.standing(), Masker()
+        versions = opened.enter_context(closing(Versions(setting, masker)))
+        _load(versions, change, resolved, journal, standing, setting)
+        gauge, history = (
+            opened.enter_context(closing(History(path, mask=masker.mask))) for _ in "12"
         )
-        calls = Calls(self._graphs, environ=self._without_secrets(), commits=commits, log=log)
-        delivery = Delivery(
-            destinations,
-            scheduler,
-            journal=self._journal,
-            rows=rows,
-            commits=commits,
-            calls=calls,
-            threads=threads,
-            log=log,
-            is_followed=lambda: admission.is_followed,
-        )
-        opened.callback(delivery.close)
+        parts = _wire(setting, journal, standing, versions, Rows(masker), gauge)
+        parts.router.take_routes(parts.routes_for(versions.in_force))
 
-        def take_over() -> None:
-            # Last of all, so that a start that is refused leaves no version behind.
-            self._journal.adopt(graph.plan, now_ms())
-            if intent := standing.intents.get(OUTPUT):
-                delivery.recover(intent)
-            admission.pending = sum(self._journal.standing().pending.values())
-
-        folder = self._setting.home.folder_of(graph.pipeline.name)
-        limits = _within_descriptors(self._setting.limits)
-        origin = "http://{}:{}".format(*sock.getsockname())
-        return Runner(
-            graph=graph,
-            addresses=[f"{method} {origin}{route}" for method, route in self._router.routes],
-            listener=Listener(sock, self._router, limits=limits, spool_folder=folder),
-            admission=admission,
-            commits=commits,
-            calls=calls,
-            delivery=delivery,
-            take_over=take_over,
-            threads=threads,
-            log=log,
+        port, listener = sock.getsockname()[1] if sock else None, None
+        addresses = [
+            f"{method} http://127.0.0.1:{port}{route}" for method, route in parts.router.routes
+        ]
+        if sock:
+            limits = _within_descriptors(setting.limits)
+            listener = Listener(
+                sock, parts.router, limits=limits, spool_folder=home.folder_of(name)
+            )
+        alive_since = standing.facts.get("alive_since") or setting.now()
+        yield Runner(
+            addresses=addresses,
+            port=port,
+            handlers=handlers_for(parts, Looking(parts, history, port, addresses)),
+            parts=parts,
+            listener=listener,
+            lifetime=Lifetime(parts, alive_since=alive_since),
+            take_over=partial(_take_over, parts, change, standing, alive_since),
         )
 
-    def _without_secrets(self) -> dict[str, str]:
-        references = (graph.pipeline.secrets.values() for graph in self._graphs.values())
-        return without_secrets(self._setting.environ, chain.from_iterable(references))
 
-    def _connect_inputs(self, graph: Graph, admission: Admission) -> None:
-        for name, block in graph.pipeline.named_inputs.items():
-            manifest = CATALOG.inputs[block.via]
-            try:
-                settings = structure(input_settings(graph, block.with_), manifest.settings)
-                self._build(
-                    manifest, graph, name, settings, block, intake=InputIntake(admission, name)
-                )
-            except PipoError as error:
-                raise PipoError(error.code, f"{name}: {error.message}", hint=error.hint) from None
-
-    def _destination(self, graph: Graph) -> Destination:
-        output, delivered = graph.pipeline.output, graph.pipeline.delivered
-        manifest = CATALOG.outputs[output.to]
-        settings = structure(output.with_, manifest.settings)
-        check = None
-        if checking := manifest.checks.get(delivered.check):
-            asked = structure(delivered.with_, checking.settings)
-            check = self._build(checking, graph, VERIFY, asked, settings)
-        return Destination(
-            graph,
-            self._build(manifest, graph, OUTPUT, settings, declared_fields(graph.pipeline)),
-            check,
-        )
-
-    def _build(
-        self, manifest: Manifest, graph: Graph, step: str, *settings: Any, **more: Any
-    ) -> Any:
-        capabilities = capabilities_for(
-            step,
-            graph.plan,
-            render=lambda template: as_text(graph.render_at_start(template, now_ms())),
-            home=self._setting.home,
-            console=self._console,
-            routes=self._router,
-        )
-        return manifest.build(*settings, **capabilities, **more)
+def _load(
+    versions: Versions,
+    change: Change,
+    resolved: Resolved,
+    journal: Journal,
+    standing: Standing,
+    setting: Setting,
+) -> None:
+    number = change.version_after(standing.latest_version, standing.latest_hash)
+    for older in journal.counts().versions_in_use - {number}:
+        plan = journal.plan(older)
+        assert plan
+        versions.install(versions.prepare(older, resolve_older(older, plan, setting)))
+    versions.install(versions.prepare(number, resolved))
+    versions.in_force = versions[number].graph
 
 
-def _surroundings(plan: Plan, setting: Setting) -> _Surroundings:
-    env = variables_of(plan, setting.environ, setting.env_allow)
-    return _Surroundings(env, secrets_of(plan, setting.environ))
+def _wire(
+    setting: Setting,
+    journal: Journal,
+    standing: Standing,
+    versions: Versions,
+    rows: Rows,
+    gauge: History,
+) -> Parts:
+    graph, now, threads = versions.in_force, setting.now, setting.threads
+    log = Log(graph.plan.name, mask=graph.mask, descriptor=setting.stderr, threads=threads)
+    commits = Commits(journal, rows, threads=threads, log=log, now=now)
+    scheduler = Scheduler(
+        versions.pace_of, concurrency=graph.pipeline.concurrency, stored_up_to=standing.last_number
+    )
+    steering = Steering(scheduler, commits, log=log, now=now)
+    recording = Recording(versions, commits, steering, last_number=standing.last_number)
+    ids, hosts = PacketIds(after=standing.last_id), Hosts(versions, log=log)
+    admission = Admission(versions, commits, recording, steering, ids, now)
+    reads = Reads(versions, scheduler, journal, rows, commits, recording, threads, log, now)
+    outcomes = Outcomes(versions, scheduler, commits, reads, log, now)
+    calls = Calls(versions, hosts, outcomes, recording, now)
+    attempts = Attempts(
+        versions,
+        scheduler,
+        rows,
+        commits,
+        recording,
+        outcomes,
+        reads,
+        calls,
+        admission,
+        threads,
+        now,
+    )
+    return Parts(
+        setting=setting,
+        now=now,
+        threads=threads,
+        log=log,
+        journal=journal,
+        gauge=gauge,
+        rows=rows,
+        commits=commits,
+        versions=versions,
+        hosts=hosts,
+        router=Router(f"/in/{graph.plan.name}", report=log.error),
+        scheduler=scheduler,
+        steering=steering,
+        recording=recording,
+        admission=admission,
+        reads=reads,
+        calls=calls,
+        attempts=attempts,
+        meter=Meter(standing.facts.get("meter")),
+    )
 
 
-def _surroundings_of_older(version: int, plan: Plan, setting: Setting) -> _Surroundings:
-    try:
-        return _surroundings(plan, setting)
-    except PipoError as error:
-        message = f"packets are pending on version {version}, and {error.message}"
-        raise PipoError(error.code, message, hint=error.hint) from None
+def _take_over(parts: Parts, change: Change, standing: Standing, alive_since: int) -> None:
+    """Last of all, so that a start that is refused leaves no version behind."""
+    journal, graph = parts.journal, parts.versions.in_force
+    for step, intent in standing.intents.items():
+        parts.reads.recover(step, intent)
+    rows, statements = change.records(graph.version, standing.latest_version, parts.now())
+    if parts.setting.current:
+        statements.append(move_to_version(graph.version, graph.cursors, spared=()))
+    if rows or statements:
+        journal.commit(rows, statements)
+
+    counts = journal.counts()
+    pending, older = counts.pending.total(), counts.pending.total() - counts.pending[graph.version]
+    parts.admission.pending, parts.admission.accepted = pending, counts.accepted
+    resuming = f", resuming {pending:,} packet{'s' * (pending > 1)}" if pending else ""
+    pinned = f" ({older:,} on older versions; --current would move them)" if older else ""
+    parts.log.info(f"started version {graph.version}{resuming}{pinned}")
+    if not change.is_the_file and change.by.reason == "file changed":
+        parts.log.warn("that is not what the file holds; `pipo apply` puts the file in force")
+    parts.commits.add_statements(set_fact("alive_since", alive_since))
+    paused = standing.facts.get("paused") or {}
+    parts.steering.started(
+        {"version": graph.version, "recovered": pending}, paused_reason=paused.get("reason")
+    )
 
 
-def _port(plan: Plan, setting: Setting) -> int:
-    if setting.listen is not None:
-        return setting.listen
-    for grants in plan.grants.values():
-        for grant in grants:
-            if grant.kind == "listen" and grant.target:
-                return int(grant.target)
+def _port(plan: Plan, setting: Setting) -> int | None:
+    listens = [
+        grant for grants in plan.grants.values() for grant in grants if grant.kind == "listen"
+    ]
+    if not listens or setting.listen is not None:
+        return setting.listen if listens else None
+    if port := next((grant.target for grant in listens if grant.target), None):
+        return int(port)
     raise PipoError(
         "invalid_pipeline",
         "the http input has no port",

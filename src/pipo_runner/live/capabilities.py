@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from pipo_connectors.capabilities.console import Console
 from pipo_connectors.capabilities.folder import Folder, is_within
@@ -9,6 +10,9 @@ from pipo_connectors.capabilities.routes import Routes
 from pipo_connectors.manifest import Grant
 from pipo_runner.home import Home
 from pipo_runner.plan import Plan
+
+if TYPE_CHECKING:
+    from pipo_connectors.capabilities.web import Clients
 
 __all__ = ["capabilities_for"]
 
@@ -20,7 +24,8 @@ def capabilities_for(
     render: Callable[[str], str],
     home: Home,
     console: Console,
-    routes: Routes,
+    routes: Routes | None,
+    clients: Callable[[], "Clients"],
 ) -> dict[str, object]:
     """Keyword arguments for the step's implementation."""
     grants = plan.grants[step]
@@ -32,6 +37,11 @@ def capabilities_for(
         capabilities["console"] = console
     if paths := [grant for grant in grants if grant.kind in ("read", "write")]:
         capabilities["folder"] = _folder(paths, plan, render, home)
+    if "call" in kinds:
+        from pipo_connectors.capabilities.web import Web  # most pipelines call nothing
+
+        origins = [render(grant.target) for grant in grants if grant.kind == "call"]
+        capabilities["web"] = Web(clients(), origins)
     return capabilities
 
 

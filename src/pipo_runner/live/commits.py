@@ -1,24 +1,29 @@
 """Group commit: what arrives during one commit goes into the next, under one fsync.
 
-A commit can fail, above all on a full disk. New packets are then refused, since their
-senders still have them. Everything else has already happened, and is tried again.
+A commit can fail, above all on a full disk. New packets and operators' requests are then
+refused, since their senders still have them. Everything else has already happened, and is
+tried again.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import attrs
 import trio
 
 from pipo_lang.values import Value
-from pipo_runner.flow.units import Transition
-from pipo_runner.journal.rows import Row, Rows
+from pipo_runner.flow.moves import Transition
+from pipo_runner.journal.rows import Change, Rows, event_row
+from pipo_runner.journal.statements import Statement
 from pipo_runner.journal.store import Journal, JournalUnavailable
 from pipo_runner.live.terminal import Log
 from pipo_runner.live.threads import Threads
-from pipo_runner.live.waiting import Bell
+from pipo_runner.live.waiting import Bell, Clock
 
 __all__ = ["Commits", "Committed", "Ticket"]
+
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
 
 _LINGER_MS = 2
 _RETRY_MS = 250
@@ -27,30 +32,41 @@ _SETTLEMENTS_BESIDE = 16  # more than the commit has new packets, so they never 
 
 @attrs.define
 class Ticket:
-    """Rows that go into a commit together. Wait for `done`, then look at `error`."""
+    """What goes into a commit together."""
 
     moves: list[Transition] = attrs.Factory(list)
-    rows: list[Row] = attrs.Factory(list)
+    amended: list[Transition] = attrs.Factory(list)
+    rows: list[Change] = attrs.Factory(list)
+    statements: list[Statement] = attrs.Factory(list)
     done: trio.Event = attrs.Factory(trio.Event)
     error: JournalUnavailable | None = None
+
+    async def committed(self) -> None:
+        await self.done.wait()
+        if self.error:
+            raise JournalUnavailable("unavailable", self.error.message, hint=self.error.hint)
 
 
 @attrs.frozen
 class Committed:
-    arrivals: Sequence[Transition] = ()
+    arrivals: Sequence[Transition] = ()  # units that join the queue: new, or revived
     progress: Sequence[Transition] = ()
+    amended: Sequence[Transition] = ()  # by an operator, while they were at rest
     refused: Sequence[Transition] = ()  # arrivals whose commit failed
 
 
 class Commits:
-    def __init__(self, journal: Journal, rows: Rows, *, threads: Threads, log: Log) -> None:
+    def __init__(
+        self, journal: Journal, rows: Rows, *, threads: Threads, log: Log, now: Clock
+    ) -> None:
         self._journal = journal
         self._rows = rows
         self._threads = threads
         self._log = log
-        self._arrivals = Ticket()
-        self._own = Ticket()  # everything but new packets
-        self._intents: dict[str, str | None] = {}
+        self._now = now
+        self._offered = Ticket()  # what can be refused
+        self._own = Ticket()
+        self._writer = trio.Lock()
         self._is_urgent = False
         self._is_committing = False
         self._filled = Bell()
@@ -58,7 +74,7 @@ class Commits:
         self.is_failing = False
 
     def add_arrivals(self, moves: list[Transition]) -> Ticket:
-        ticket = self._arrivals
+        ticket = self._offered
         if not ticket.moves:
             self._filled.ring()
         # Encode them all first, so that they go in together or not at all.
@@ -66,24 +82,48 @@ class Commits:
         ticket.moves += moves
         return ticket
 
+    def request(
+        self,
+        *,
+        amended: Sequence[Transition] = (),
+        rows: Sequence[Change] = (),
+        statements: Sequence[Statement] = (),
+    ) -> Ticket:
+        ticket = self._offered
+        ticket.rows += [*map(self._rows.change, amended), *rows]
+        ticket.amended += amended
+        ticket.statements += statements
+        self._hurry()
+        return ticket
+
     def add_progress(self, moves: Sequence[Transition], *, urgent: bool) -> None:
-        """Unless urgent, these may wait a moment to share a commit."""
+        """Unless urgent, these may wait a moment, and be spread over several commits."""
         self._own.rows += map(self._rows.change, moves)
         self._own.moves += moves
         self._is_urgent |= urgent
         self._filled.ring()
 
-    def add_event(self, type: str, detail: Value, now: int) -> Ticket:
-        self._own.rows.append(self._rows.pipeline_event(type, detail, now))
-        return self._hurry()
+    def add_event(self, type: str, detail: Value = None, *statements: Statement) -> Ticket:
+        self._own.rows.append(event_row(type, detail, self._now()))
+        return self.add_statements(*statements)
 
-    def set_intent(self, step: str, intent: Value) -> Ticket:
-        self._intents[step] = self._rows.stored(intent)
-        return self._hurry()
+    def add_statements(self, *statements: Statement) -> Ticket:
+        """They share a commit with all the progress that was added before them."""
+        self._own.statements += statements
+        self._hurry()
+        return self._own
 
-    def clear_intent(self, step: str) -> None:
-        """Goes with the next commit, which must hold that write's outcome."""
-        self._intents[step] = None
+    async def flush(self) -> None:
+        """Wait until all that was added is in the journal. Raises if that fails."""
+        if not self.is_idle:
+            await self.add_statements().committed()
+
+    async def between_commits(
+        self, job: Callable[[Argument], Result], argument: Argument
+    ) -> Result:
+        """Run a blocking job that needs the writer's connection."""
+        async with self._writer:
+            return await self._threads.run(job, argument)
 
     @property
     def is_idle(self) -> bool:
@@ -96,18 +136,27 @@ class Commits:
                 await self._filled.wait()
             if not self._is_awaited:
                 await self._filled.wait(at_most_ms=_RETRY_MS if self.is_failing else _LINGER_MS)
-            await self._commit(report)
+            try:
+                self._writer.acquire_nowait()  # to await a free lock costs a turn of the loop
+            except trio.WouldBlock:
+                await self._writer.acquire()
+            try:
+                await self._commit(report)
+            finally:
+                self._writer.release()
             self.finished.ring()
 
     async def _commit(self, report: Callable[[Committed], None]) -> None:
-        new, own, intents = self._arrivals, self._take_own(), self._intents
-        self._arrivals, self._intents, self._is_urgent = Ticket(), {}, False
-        error = await self._write(own.rows + new.rows, intents)
+        new, own = self._offered, self._take_own()
+        self._offered, self._is_urgent = Ticket(), False
+        error = await self._write(own.rows + new.rows, own.statements + new.statements)
         if error:
             self._own.moves[:0] = own.moves
             self._own.rows[:0] = own.rows
-            self._intents = intents | self._intents
-        report(Committed(refused=new.moves) if error else Committed(new.moves, own.moves))
+            self._own.statements[:0] = own.statements
+        report(
+            Committed(refused=new.moves) if error else Committed(new.moves, own.moves, new.amended)
+        )
         for ticket in (own, new):
             ticket.error = error
             ticket.done.set()
@@ -115,18 +164,20 @@ class Commits:
     def _take_own(self) -> Ticket:
         # A large write settles all at once. Spread over a few commits, that delays no answer.
         own, self._own = self._own, Ticket()
-        if self._arrivals.moves and not (self._is_urgent or self._intents or self.is_failing):
-            most = len(self._arrivals.moves) + _SETTLEMENTS_BESIDE
+        if self._offered.moves and not (self._is_urgent or self.is_failing or own.statements):
+            most = len(self._offered.moves) + _SETTLEMENTS_BESIDE
             own.moves, self._own.moves = own.moves[:most], own.moves[most:]
             own.rows, self._own.rows = own.rows[:most], own.rows[most:]
         return own
 
     async def _write(
-        self, rows: list[Row], intents: dict[str, str | None]
+        self, rows: list[Change], statements: list[Statement]
     ) -> JournalUnavailable | None:
+        if not (rows or statements):
+            return None
         self._is_committing, failure = True, None
         try:
-            await self._threads.run(self._journal.commit, rows, intents)
+            await self._threads.run(self._journal.commit, rows, statements)
         except JournalUnavailable as error:
             failure = error
         if failure and not self.is_failing:
@@ -138,9 +189,8 @@ class Commits:
 
     @property
     def _is_awaited(self) -> bool:
-        return self._is_urgent or bool(self._arrivals.moves)
+        return self._is_urgent or bool(self._offered.moves)
 
-    def _hurry(self) -> Ticket:
+    def _hurry(self) -> None:
         self._is_urgent = True
         self._filled.ring()
-        return self._own

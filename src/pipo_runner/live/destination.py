@@ -1,4 +1,4 @@
-"""One version's output and check, and the blocking work of an attempt on them."""
+"""A blocking output and its check, and the work of an attempt on them, which runs in a thread."""
 
 from collections.abc import Sequence
 
@@ -9,17 +9,20 @@ from pipo_connectors.outputs import Announce, Check, Output, Question, Recoverab
 from pipo_lang.values import Value
 from pipo_runner.flow.advance import advance
 from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.units import Checked, Transition
-from pipo_runner.live.waiting import now_ms
+from pipo_runner.flow.moves import Checked, Transition
+from pipo_runner.live.waiting import Clock
 
-__all__ = ["Destination"]
+__all__ = ["Destination", "unexpected"]
 
 
-@attrs.frozen
+@attrs.define
 class Destination:
     graph: Graph
     output: Output
     check: Check | None
+    now: Clock
+    is_in_use: bool = False  # by a thread, which may have been abandoned
+    is_closing: bool = False
 
     def attempt(self, group: Sequence[Transition], announce: Announce) -> list[Transition]:
         """Do what these units do next. Raises `StepError` if that was a write and it failed."""
@@ -30,13 +33,12 @@ class Destination:
         except StepError:
             raise
         except Exception as error:
-            raise _unexpected(error) from error
+            raise unexpected(error) from error
         # A check changes nothing, so it needs no commit before it and shares this hop.
         written = self._written(group, results)
-        asking = [move for move in written if move.next is not None]
+        asking = [move for move in written if isinstance(move.next, Question)]
         for move, checked in zip(asking, self._checked(asking), strict=True):
-            move.events += checked.events
-            move.next = checked.next
+            move.absorb(checked)
         return written
 
     def recover(self, group: Sequence[Transition], intent: Value) -> list[Transition]:
@@ -44,24 +46,28 @@ class Destination:
         assert isinstance(self.output, Recoverable)
         writes = [move.next if isinstance(move.next, Write) else None for move in group]
         landed = zip(group, writes, self.output.recover(writes, intent), strict=False)
-        now = now_ms()
+        now = self.now()
         return [advance(self.graph, move.unit, done, now) for move, write, done in landed if write]
 
     def close(self) -> None:
+        """If it is in use, its user must call this again."""
+        self.is_closing = True
+        if self.is_in_use:
+            return
         # The reader goes first, so that SQLite's writer can tidy up as the last connection.
         if self.check:
             self.check.close()
         self.output.close()
 
     def _written(self, group: Sequence[Transition], results: list[Written]) -> list[Transition]:
-        now = now_ms()
+        now = self.now()
         pairs = zip(group, results, strict=True)
         return [advance(self.graph, move.unit, written, now) for move, written in pairs]
 
     def _checked(self, group: Sequence[Transition]) -> list[Transition]:
         questions = [move.next for move in group if isinstance(move.next, Question)]
         pairs = zip(group, self._verdicts(questions) if questions else [], strict=True)
-        now = now_ms()
+        now = self.now()
         return [advance(self.graph, move.unit, Checked(why_not), now) for move, why_not in pairs]
 
     def _verdicts(self, questions: Sequence[Question]) -> list[str | None]:
@@ -72,7 +78,7 @@ class Destination:
         except StepError as error:
             failure = error
         except Exception as error:  # noqa: BLE001
-            failure = _unexpected(error)
+            failure = unexpected(error)
         if len(questions) == 1 or not failure.blames_a_packet:
             return [failure.message] * len(questions)
         return [verdict for question in questions for verdict in self._verdicts([question])]
@@ -82,6 +88,6 @@ def _writes(group: Sequence[Transition]) -> list[Write]:
     return [move.next for move in group if isinstance(move.next, Write)]
 
 
-def _unexpected(error: Exception) -> StepError:
+def unexpected(error: Exception) -> StepError:
     """Were this to end the runner, the same packet would end it again at every start."""
     return StepError("internal", f"the connector failed: {error!r}", hint="this is a bug in Pipo")

@@ -4,11 +4,16 @@ import ctypes
 import gc
 import signal
 
+import attrs
 import trio
 
-from pipo_lang.errors import lone_error
-from pipo_runner.live.assembly import Setting, assemble
+from pipo_lang.errors import PipoError, lone_error
+from pipo_runner.flow.lifecycle import PipelineState
+from pipo_runner.journal.statements import Authorship
+from pipo_runner.live.assembly import assemble
+from pipo_runner.live.changes import Change
 from pipo_runner.live.runner import Runner
+from pipo_runner.live.setting import Setting
 from pipo_runner.plan import Plan
 
 __all__ = ["run_in_foreground"]
@@ -16,12 +21,39 @@ __all__ = ["run_in_foreground"]
 _M_ARENA_MAX = -8
 
 
-def run_in_foreground(plan: Plan, setting: Setting) -> None:
+def run_in_foreground(plan: Plan, setting: Setting) -> PipelineState:
     """The first SIGINT or SIGTERM drains, and the second stops. Raises `PipoError`."""
-    with assemble(plan, setting) as runner:
-        _tune_memory()
-        with lone_error():
+    runner = _run(plan, setting)
+    while change := runner.restart:
+        port = runner.port if setting.listen == 0 else setting.listen
+        setting = attrs.evolve(setting, listen=port or setting.listen, current=False)
+        try:
+            runner = _run(change, setting)
+        except _NotStarted as refusal:
+            # Going on as before beats stopping, and whoever asked can see that it failed.
+            before = Change(runner.plan, Authorship("human", "restart refused"), is_the_file=False)
+            why = f"the new version cannot start: {refusal.message} (hint: {refusal.hint})"
+            runner = _run(before, setting, complaint=why)
+    return runner.state
+
+
+class _NotStarted(PipoError):
+    pass
+
+
+def _run(what: Plan | Change, setting: Setting, *, complaint: str | None = None) -> Runner:
+    runner = None
+    try:
+        with assemble(what, setting) as runner, lone_error():
+            _tune_memory()
+            if complaint:
+                runner.log.error(complaint)
             trio.run(_run_until_signalled, runner)
+    except PipoError as error:
+        if runner and runner.state != "starting":
+            raise
+        raise _NotStarted(error.code, error.message, hint=error.hint) from None
+    return runner
 
 
 def _tune_memory() -> None:

@@ -4,143 +4,204 @@ runner
 ├── journal writer     outlives everything below
 ├── log writer
 ├── function hosts     a child process for each version that has an `fn` module
-├── listener           open answers outlive the work by 2 s
-└── work               a drain gives it a deadline; a stop cancels it
-    ├── attempts       writes and checks, a group at a time
-    └── reads          the backlog, and units whose wait is over
+└── service            open answers outlive the work by 2 s
+    ├── control socket
+    ├── registry entry
+    ├── listener
+    └── work           a drain gives it a deadline; a stop cancels it
+        ├── attempts   calls, writes and checks
+        ├── reads      the backlog, and units whose wait is over
+        └── clocks     lifetime, stalls, housekeeping, retention
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import attrs
 import trio
 
 from pipo_lang.values import duration_ms
-from pipo_runner.flow.graph import Graph
-from pipo_runner.flow.lifecycle import PIPELINE_MOVES, PipelineState
+from pipo_runner.control.registry import remove_entry
+from pipo_runner.control.server import ControlSocket, serve_control
+from pipo_runner.flow.lifecycle import PipelineState
 from pipo_runner.listener.server import Listener
-from pipo_runner.live.admission import Admission
-from pipo_runner.live.calls import Calls
-from pipo_runner.live.commits import Commits, Committed, Ticket
-from pipo_runner.live.delivery import Delivery
+from pipo_runner.live.changes import Change
+from pipo_runner.live.clocks.housekeeping import keep_house, save_meter, sweep
+from pipo_runner.live.clocks.lifetime import Lifetime
+from pipo_runner.live.clocks.stalls import watch_for_stalls
+from pipo_runner.live.commits import Committed
 from pipo_runner.live.narration import narrate
+from pipo_runner.live.parts import Parts
+from pipo_runner.live.publishing import publish
 from pipo_runner.live.terminal import Log
-from pipo_runner.live.threads import Threads
-from pipo_runner.live.waiting import now_ms
+from pipo_runner.live.waiting import until
+from pipo_runner.operations.handling import Handler
+from pipo_runner.plan import Plan
 
 __all__ = ["Runner"]
 
-_ANSWER_GRACE_S = 2
+_GRACE_S = 2
 _LAST_COMMIT_S = 10
-_POLL_S = 0.01
+_RESTART_DRAIN_S = 5
+_DRAIN_HORIZON_MS = 5_000
 
 
-@attrs.define(kw_only=True)
+@attrs.define(kw_only=True, eq=False)
 class Runner:
     addresses: Sequence[str]
-    _graph: Graph
-    _listener: Listener
-    _admission: Admission
-    _commits: Commits
-    _calls: Calls
-    _delivery: Delivery
-    _take_over: Callable[[], None]  # the journal, from the last run
-    _threads: Threads
-    _log: Log
-    state: PipelineState = "starting"
-    _drain_asked: trio.Event = attrs.Factory(trio.Event)
-    _work: trio.CancelScope = attrs.Factory(trio.CancelScope)
+    port: int | None
+    handlers: dict[str, Handler]
+    _parts: Parts
+    _listener: Listener | None
+    _lifetime: Lifetime
+    _take_over: Callable[[], None]  # the journal, from the last run; the pipeline is then active
+
+    @property
+    def state(self) -> PipelineState:
+        return self._parts.steering.state
+
+    @property
+    def plan(self) -> Plan:
+        return self._parts.versions.in_force.plan
+
+    @property
+    def restart(self) -> Change | None:
+        """What an operator wants started in this runner's place."""
+        return self._parts.steering.restart
+
+    @property
+    def log(self) -> Log:
+        return self._parts.log
 
     def drain(self) -> None:
-        """Take no more packets, finish those that can finish soon, then stop."""
-        self._drain_asked.set()
+        self._parts.steering.drain()
 
     def stop(self) -> None:
-        """Stop now. Pending packets resume at the next start."""
-        self._work.cancel()
+        self._parts.steering.stop()
 
     async def run(self, *, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
-        """Return once drained or stopped. To cancel this is to crash, which loses nothing.
+        """Return once drained, stopped or halted. To cancel this is to crash, which loses nothing.
 
         Raises `PipoError`, in a group, if it cannot start or cannot go on.
         """
-        trio.lowlevel.add_instrument(self._threads)
+        parts = self._parts
+        trio.lowlevel.add_instrument(parts.threads)
         try:
             async with trio.open_nursery() as runner:
-                runner.start_soon(self._log.run)
-                runner.start_soon(self._commits.run, self._committed)
-                await runner.start(self._calls.run)
-                self._take_over()
-                async with trio.open_nursery() as listening:
-                    self._start(listening)
+                runner.start_soon(parts.log.run)
+                runner.start_soon(parts.commits.run, self._committed)
+                await runner.start(parts.hosts.run, parts.calls.returned)
+                async with trio.open_nursery() as service:
+                    control = await self._start(service)
                     task_status.started()
                     try:
-                        await self._work_until_drained()
+                        await self._work()
                     finally:
-                        await self._finish()
-                    listening.cancel_scope.cancel()
+                        await self._finish(control)
+                    service.cancel_scope.cancel()
+                remove_entry(parts.setting.home, self.plan.name)
+                await parts.versions.connecting.aclose()
                 runner.cancel_scope.cancel()
         finally:
-            trio.lowlevel.remove_instrument(self._threads)
+            trio.lowlevel.remove_instrument(parts.threads)
 
-    def _start(self, listening: trio.Nursery) -> None:
-        version, recovered = self._graph.version, self._admission.pending
-        self._become("active", "pipeline.started", {"version": version, "recovered": recovered})
-        listening.start_soon(self._listener.serve)
-        resuming = f", resuming {_packets(recovered)}" if recovered else ""
-        self._log.info(f"started version {version}{resuming}")
+    async def _start(self, service: trio.Nursery) -> ControlSocket:
+        parts, graph = self._parts, self._parts.versions.in_force
+        serving = partial(serve_control, mask=graph.mask, report=parts.log.error)
+        control = await service.start(serving, parts.setting.home, self.plan.name, self.handlers)
+        assert isinstance(control, ControlSocket)
+        self._take_over()
+        self._lifetime.look()
+        await service.start(publish, parts, self.port)
+        if self._listener:
+            service.start_soon(self._listener.serve)
         for address in self.addresses:
-            self._log.info(f"listening for {address}")
+            parts.log.info(f"listening for {address}")
+        return control
 
-    async def _work_until_drained(self) -> None:
-        with self._work:
-            async with trio.open_nursery() as work:
-                work.start_soon(self._delivery.run)
-                await self._drain_asked.wait()
-                self._admission.close()
-                draining = self._become("draining", "pipeline.draining")
-                self._log.info(
-                    f"draining {_packets(self._admission.pending)}; ask again to stop now"
+    async def _work(self) -> None:
+        parts = self._parts
+        async with trio.open_nursery() as work:
+            work.start_soon(parts.attempts.run)
+            work.start_soon(parts.reads.run, parts.attempts.wake)
+            work.start_soon(keep_house, parts)
+            work.start_soon(sweep, parts)
+            if self._lifetime.has_limits:
+                work.start_soon(self._lifetime.run)
+            if stall := parts.versions.in_force.pipeline.delivered.stall:
+                work.start_soon(watch_for_stalls, parts, stall)
+            work.start_soon(self._drain, work.cancel_scope)
+            await parts.steering.must_stop.wait()
+            await self._wind_up()
+            work.cancel_scope.cancel()
+
+    async def _drain(self, work: trio.CancelScope) -> None:
+        parts = self._parts
+        await parts.steering.must_end.wait()
+        if parts.steering.ending != "drain":
+            return
+        parts.log.info(f"draining {_packets(parts.admission.pending)}; ask again to stop now")
+        timeout = duration_ms(parts.versions.in_force.pipeline.lifetime.drain_timeout) / 1000
+        work.relative_deadline = min(timeout, _RESTART_DRAIN_S) if self.restart else timeout
+        await parts.steering.draining().done.wait()  # which also shows whether the journal works
+        await until(self._is_drained)
+        work.cancel()
+
+    async def _wind_up(self) -> None:
+        """A stop flushes a batch, and a halt lets the other attempts end."""
+        parts, dispatch = self._parts, self._parts.scheduler.dispatch
+        with trio.move_on_after(_GRACE_S):
+            if parts.steering.ending == "halt":
+                await until(lambda: not parts.attempts.are_under_way)
+            elif not parts.steering.paused_reason:
+                parts.scheduler.pause(flush=True)
+                parts.attempts.wake()
+                await until(
+                    lambda: (
+                        not (
+                            parts.attempts.is_flushing
+                            or dispatch.can_go_by(parts.now(), parts.now())
+                        )
+                    )
                 )
-                timeout = duration_ms(self._graph.pipeline.lifetime.drain_timeout)
-                self._work.relative_deadline = timeout / 1000
-                await draining.done.wait()  # which also shows whether the journal works
-                await _until(self._is_drained)
-                self._work.cancel()
 
-    async def _finish(self) -> None:
-        self._admission.close()
+    async def _finish(self, control: ControlSocket) -> None:
+        parts, listener = self._parts, self._listener
+        if not parts.steering.ending:
+            parts.steering.stop()
+        save_meter(parts)
         with trio.move_on_after(_LAST_COMMIT_S):
-            await self._become("stopped", "pipeline.stopped").done.wait()
-        self._admission.dismiss_followers()
-        with trio.move_on_after(_ANSWER_GRACE_S):
-            await _until(lambda: not self._listener.is_answering)
-        left = self._admission.pending
-        self._log.info(
-            f"stopped; {_packets(left)} will resume at the next start" if left else "stopped"
-        )
-        with trio.move_on_after(_ANSWER_GRACE_S):
-            await _until(lambda: self._log.is_written)
+            await parts.steering.ended().done.wait()
+        parts.admission.dismiss_followers()
+        with trio.move_on_after(_GRACE_S):
+            await until(lambda: not (control.is_answering or (listener and listener.is_answering)))
+        left, how = parts.admission.pending, "halted" if self.state == "failed" else "stopped"
+        parts.log.info(f"{how}; {_packets(left)} will resume at the next start" if left else how)
+        with trio.move_on_after(_GRACE_S):
+            await until(lambda: parts.log.is_written)
 
     def _is_drained(self) -> bool:
-        return self._commits.is_failing or (self._commits.is_idle and not self._delivery.has_work)
-
-    def _become(self, state: PipelineState, event: str, detail: object = None) -> Ticket:
-        assert state in PIPELINE_MOVES[self.state], (self.state, state)
-        self.state = state
-        return self._commits.add_event(event, detail, now_ms())
+        parts = self._parts
+        return parts.commits.is_failing or not (
+            not parts.commits.is_idle
+            or parts.attempts.are_under_way
+            or parts.reads.is_reading
+            or parts.scheduler.has_work(parts.now(), within=_DRAIN_HORIZON_MS)
+        )
 
     def _committed(self, commit: Committed) -> None:
-        self._admission.committed(commit)
-        self._delivery.committed(commit)
-        if lines := [*narrate(commit.arrivals), *narrate(commit.progress)]:
-            self._log.write(lines)
-
-
-async def _until(condition: Callable[[], bool]) -> None:
-    """For the end of a run only, where polling keeps bookkeeping off the hot path."""
-    while not condition():  # noqa: ASYNC110
-        await trio.sleep(_POLL_S)
+        parts, now = self._parts, self._parts.now()
+        parts.admission.committed(commit)
+        parts.meter.committed(commit, now)
+        if lines := [*narrate((*commit.arrivals, *commit.progress, *commit.amended))]:
+            parts.log.write(lines)
+            parts.steering.obey_holds(commit.arrivals)  # every hold has its line
+        parts.scheduler.committed(
+            now, progress=commit.progress, arrivals=commit.arrivals, amended=commit.amended
+        )
+        if self._lifetime.has_limits:
+            self._lifetime.look()
+        parts.attempts.wake()
 
 
 def _packets(count: int) -> str:

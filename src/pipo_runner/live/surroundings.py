@@ -38,7 +38,7 @@ def input_settings(graph: Graph, written: dict[str, Value]) -> Value:
     """
     for key, setting in written.items():
         for source in expressions_in(setting):
-            value = graph.render_at_start(f"${{{source}}}", now_ms())
+            value = graph.render(f"${{{source}}}", now_ms())
             values = [value, *(_secrets_read(graph, source) if key == "auth" else ())]
             if value is UNDEFINED or value is None or (key == "auth" and "" in values):
                 raise PipoError(
@@ -46,7 +46,7 @@ def input_settings(graph: Graph, written: dict[str, Value]) -> Value:
                     f"with.{key} reads ${{{source}}}, which is empty",
                     hint="give it a value; a variable must also be listed under `env:`",
                 )
-    return graph.render_at_start(written, now_ms())
+    return graph.render(written, now_ms())
 
 
 def _secrets_read(graph: Graph, source: str) -> list[str]:

@@ -54,6 +54,9 @@ class Log:
     def info(self, text: str) -> None:
         self.write([("info", text)])
 
+    def warn(self, text: str) -> None:
+        self.write([("warn", text)])
+
     def error(self, text: str) -> None:
         self.write([("error", text)])
 

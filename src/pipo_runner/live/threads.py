@@ -1,7 +1,7 @@
 """Run blocking work in threads, and see that a busy event loop does not starve them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar, TypeVarTuple
 
@@ -56,6 +56,13 @@ class Threads(trio.abc.Instrument):
         finally:
             self._jobs -= 1
         return outcomes[0].unwrap()
+
+    def caller(
+        self, task: Callable[[*Arguments], Awaitable[Result]]
+    ) -> Callable[[*Arguments], Result]:
+        """A function with which a job can have the loop run `task`, and wait for it."""
+        token = trio.lowlevel.current_trio_token()
+        return lambda *arguments: trio.from_thread.run(task, *arguments, trio_token=token)
 
     def before_io_wait(self, timeout: float) -> None:
         if timeout > 0 or not self._jobs:

@@ -1,14 +1,25 @@
 """The wall clock, and a way for a task to sleep until there may be something to do."""
 
 import time
+from collections.abc import Callable
 
 import trio
 
-__all__ = ["Bell", "now_ms"]
+__all__ = ["Bell", "Clock", "now_ms", "until"]
+
+Clock = Callable[[], int]  # epoch ms
+
+_POLL_S = 0.01
 
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+async def until(condition: Callable[[], bool]) -> None:
+    """For the end of a run only, where polling keeps bookkeeping off the hot path."""
+    while not condition():  # noqa: ASYNC110
+        await trio.sleep(_POLL_S)
 
 
 class Bell:

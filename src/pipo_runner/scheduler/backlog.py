@@ -1,12 +1,13 @@
-"""The units that are journaled and not yet started, oldest first.
+"""The units that are journaled and not yet started, in the order of their places.
 
 The newest few stay in memory, which in steady running is all of them. Older ones are let
-go, and read back from the journal in pages.
+go, and read back from the journal in pages. Units that share a place always go together.
 """
 
 from collections import deque
+from collections.abc import Sequence
 
-from pipo_runner.flow.units import Transition
+from pipo_runner.flow.moves import Transition
 
 __all__ = ["Backlog"]
 
@@ -16,36 +17,49 @@ _MOST_BYTES = 4 << 20
 
 class Backlog:
     def __init__(self, *, stored_up_to: int) -> None:
-        self._started_up_to = 0
-        self._stored_up_to = stored_up_to
+        self.started_up_to = 0
+        self.stored_up_to = stored_up_to
         self._newest: deque[Transition] = deque()
         self._bytes = 0
 
-    def add(self, move: Transition) -> None:
-        self._newest.append(move)
-        self._bytes += move.unit.size
+    def add(self, moves: Sequence[Transition]) -> None:
+        self._newest += moves
+        self._bytes += sum([move.unit.size for move in moves])
 
-    def shed(self) -> None:
+    def shed(self, *, everything: bool = False) -> None:
         """Let go of what is beyond the bounds."""
-        while len(self._newest) > _MOST_UNITS or self._bytes > _MOST_BYTES:
-            self._stored_up_to = self._pop().unit.number
+        units, size = len(self._newest), self._bytes
+        if everything:
+            shed = self._take(units, size + 1)
+        else:
+            shed = self._take(units - _MOST_UNITS, size + 1) or self._take(
+                units, size - _MOST_BYTES
+            )
+        if shed:
+            self.stored_up_to = shed[-1].unit.place
 
-    def unread(self) -> tuple[int, int] | None:
-        """The unit numbers (after, up to) that come next and are only in the journal."""
-        behind = self._started_up_to < self._stored_up_to
-        return (self._started_up_to, self._stored_up_to) if behind else None
+    @property
+    def is_behind(self) -> bool:
+        """Whether the next units are only in the journal."""
+        return self.started_up_to < self.stored_up_to
 
-    def mark_read(self, up_to: int) -> None:
-        self._started_up_to = up_to
+    def start(self, units: int, size: int) -> list[Transition]:
+        """The next units in memory, up to about so many units and bytes."""
+        if self.is_behind or not (moves := self._take(units, size)):
+            return []
+        self.started_up_to = moves[-1].unit.place
+        return moves
 
-    def next_in_memory(self) -> Transition | None:
-        if not self._newest or self._started_up_to < self._stored_up_to:
-            return None
-        move = self._pop()
-        self._started_up_to = move.unit.number
-        return move
-
-    def _pop(self) -> Transition:
-        move = self._newest.popleft()
-        self._bytes -= move.unit.size
-        return move
+    def _take(self, units: int, size: int) -> list[Transition]:
+        newest = self._newest
+        if len(newest) <= units and self._bytes < size:
+            self._newest, self._bytes = deque(), 0
+            return list(newest)
+        moves: list[Transition] = []
+        place = None
+        while newest and ((len(moves) < units and size > 0) or newest[0].unit.place == place):
+            moves.append(move := newest.popleft())
+            place = move.unit.place
+            size -= move.unit.size
+            self._bytes -= move.unit.size
+        return moves

@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus
 from pipo_lang.errors import PipoError
 from pipo_lang.values import read_stored_json, write_json
 
-__all__ = ["Masker"]
+__all__ = ["Masker", "hide_references"]
 
 _SHORTEST_STORED = 8
 _BASIC_AUTH = re.compile(r"(?i)(?<=basic )[A-Za-z0-9+/]+={0,2}")
@@ -19,9 +19,22 @@ _BASIC_AUTH = re.compile(r"(?i)(?<=basic )[A-Za-z0-9+/]+={0,2}")
 _REFERENCE = re.compile("\x01([^:]*):([^\x02]*)\x02")
 
 
+def hide_references(stored: str) -> str:
+    """Stored JSON as people may see it. This needs no secret."""
+    return _REFERENCE.sub("***", stored) if "\x01" in stored else stored
+
+
 class Masker:
-    def __init__(self, secrets: Iterable[tuple[str, str]]) -> None:
-        named = [(name, value) for name, value in secrets if value]
+    def __init__(self, secrets: Iterable[tuple[str, str]] = ()) -> None:
+        self._named: dict[tuple[str, str], None] = {}
+        self._references: dict[str, str] = {}
+        self._restored: dict[str, str] = {}
+        self.learn(secrets)
+
+    def learn(self, secrets: Iterable[tuple[str, str]]) -> None:
+        """Add to those that it knows. Other threads may go on masking and restoring meanwhile."""
+        self._named |= {(name, value): None for name, value in secrets if value}
+        named = list(self._named)
         self._values = [value.encode() for _, value in named]
         # What a program prints is logged line by line, so a key's lines each stand alone.
         lines = [line.strip() for _, value in named for line in value.splitlines()]
@@ -31,8 +44,6 @@ class Masker:
         self._beginnings = [value for _, value in named if len(value) > _SHORTEST_STORED]
         starts = _any_of(value[:_SHORTEST_STORED] for value in self._beginnings).pattern
         self._cut_short = re.compile(f"(?:{starts}).{{0,200}}?(?=['\"]?(\\.\\.\\.|…))")
-        self._references: dict[str, str] = {}
-        self._restored: dict[str, str] = {}
         for name, value in named:
             if len(value) >= _SHORTEST_STORED:
                 fingerprint = _fingerprint(value)

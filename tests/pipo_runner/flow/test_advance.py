@@ -4,7 +4,7 @@ from pipo_connectors.failures import StepError
 from pipo_connectors.outputs import Question, Written
 from pipo_lang.model.pipeline import META_FIELDS
 from pipo_runner.flow.advance import advance
-from pipo_runner.flow.units import RESUMED, Checked, Wait
+from pipo_runner.flow.moves import RESUMED, Checked, Wait
 from tests.support.flow import arrive, graph_of, types
 from tests.support.workspace import http, to_file, to_sqlite
 

@@ -1,17 +1,21 @@
 -- Times are epoch ms. In JSON that came from a packet, a secret is replaced by a reference.
 
 create table versions (
-    version    integer primary key,
-    hash       text not null,
-    plan       text not null,     -- JSON; holds the source too
-    author     text not null,
-    reason     text not null,
-    created_at integer not null
+    version     integer primary key,
+    hash        text not null,
+    plan        text not null,     -- JSON; holds the source too
+    author      text not null,
+    author_kind text not null,     -- human or agent
+    reason      text not null,
+    proposal    text,
+    created_at  integer not null
 );
 
 create table units (
-    number      integer primary key,  -- ascends in the order of arrival
-    id          text not null,        -- a ULID
+    number      integer primary key,  -- ascends in the order of arrival, with gaps
+    id          text not null,        -- a ULID; for the other kinds, then ":" and more
+    kind        text not null,        -- packet, copy (of a fan-out) or letter (for the sink)
+    parent      integer,              -- of a copy
     version     integer not null,
     input       text not null,
     trigger     text not null,
@@ -19,17 +23,23 @@ create table units (
     received_at integer not null,
     state       text not null,
     cursor      text not null,        -- the next step; once settled, the last
+    place       integer,              -- in the queue, shared with its copies; null once settled
+    lane        integer,              -- a hash of its order_by value
     hops        integer not null,
     attempts    integer not null,     -- that have failed at this step
     step_at     integer not null,     -- when it reached this step
     wake_at     integer not null,
     updated_at  integer not null,
+    acked       integer not null,     -- 1 from an external ack until it settles
     error       text,                 -- JSON
     result      text,                 -- JSON: what the write returned
-    delivery    text                  -- JSON: what a further write or check needs to know
+    delivery    text,                 -- JSON: what a further write or check needs to know
+    notes       text                  -- JSON: [loop passes, revivals, an earlier write]
 );
 create unique index units_by_id on units (id);
-create index units_by_state on units (state);
+create index units_by_state on units (state, kind);
+create index units_by_place on units (place) where place is not null;
+create index units_by_parent on units (parent) where parent is not null;
 
 -- One row for each unit in each commit. A pipeline's own events have no unit.
 create table steps (
@@ -47,21 +57,43 @@ create table intents (
     intent text not null  -- JSON: [unit numbers, the connector's note]
 ) without rowid;
 
+-- What a runner must know at its next start, such as why it is paused.
+create table facts (
+    name  text primary key,
+    value text not null  -- JSON
+) without rowid;
+
+-- All that is left of a dead letter that was purged.
+create table purges (
+    id     text primary key,
+    at     integer not null,
+    detail text not null  -- JSON
+) without rowid;
+
 -- Kept by triggers, so that the counts always equal the rows and nothing needs a scan.
 create table counts (
     version integer not null,
+    kind    text not null,
     state   text not null,
     units   integer not null,
-    primary key (version, state)
+    removed integer not null,  -- by retention or a purge
+    primary key (version, kind, state)
 ) without rowid;
 
 create trigger count_new_unit after insert on units begin
-    insert into counts values (new.version, new.state, 1)
+    insert into counts values (new.version, new.kind, new.state, 1, 0)
     on conflict do update set units = units + 1;
 end;
 
-create trigger count_moved_unit after update of state on units when old.state != new.state begin
-    update counts set units = units - 1 where version = old.version and state = old.state;
-    insert into counts values (new.version, new.state, 1)
+create trigger count_moved_unit after update of state, version on units
+when old.state != new.state or old.version != new.version begin
+    update counts set units = units - 1
+    where version = old.version and kind = old.kind and state = old.state;
+    insert into counts values (new.version, new.kind, new.state, 1, 0)
     on conflict do update set units = units + 1;
+end;
+
+create trigger count_removed_unit after delete on units begin
+    update counts set units = units - 1, removed = removed + 1
+    where version = old.version and kind = old.kind and state = old.state;
 end;

@@ -1,0 +1,145 @@
+"""What can come of a unit's last step, and what it does next."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+
+from pipo_connectors.outputs import Question, Write, Written
+from pipo_lang.errors import PipoError
+from pipo_lang.values import Value
+from pipo_runner.flow.policy import Failure, Policy
+from pipo_runner.flow.units import Unit
+
+__all__ = [
+    "ARRIVED",
+    "PERMITTED",
+    "RESUMED",
+    "Call",
+    "Checked",
+    "Consult",
+    "Copies",
+    "Event",
+    "Hold",
+    "Lost",
+    "Outcome",
+    "Permit",
+    "Returned",
+    "Ruled",
+    "Stalled",
+    "Transition",
+    "Wait",
+]
+
+
+@attrs.define
+class Call:
+    """Run a node's connector or function on the unit's data."""
+
+    kind: Literal["tap", "transform", "agent"]
+    action: str
+    settings: dict[str, Value] | None  # its `with`, rendered; a function has none
+    meta: dict[str, Value]
+
+
+@attrs.frozen
+class Consult:
+    """Ask a rule function about a failure. A crash before its answer repeats the attempt."""
+
+    function: str
+    error: dict[str, Value]
+    meta: dict[str, Value]
+    failure: Failure
+    policy: Policy
+    rule: int  # its index in the policy
+
+
+class Permit:
+    """A pure step with a `rate` waits for its turn."""
+
+
+@attrs.frozen
+class Wait:
+    until: int
+    for_ack: bool = False  # an external ack ends it early, and a pause does not stretch it
+
+
+@attrs.frozen
+class Hold:
+    """The unit stays at its step until someone steps in, or until its copies have settled."""
+
+    how: Literal["pause", "halt", "block", "agent", "copies"]
+
+
+@attrs.frozen
+class _Signal:
+    name: str
+
+
+ARRIVED = _Signal("arrived")  # an input has handed the unit over
+RESUMED = _Signal("resumed")  # it takes up its step: after a wait or a restart, or as a new copy
+PERMITTED = _Signal("permitted")
+
+
+@attrs.define
+class Checked:
+    why_not: str | None  # None if the check passed
+
+
+@attrs.frozen
+class Lost:
+    """The unit's data cannot be restored from the journal."""
+
+    error: PipoError
+
+
+@attrs.define
+class Returned:
+    value: Value
+
+
+@attrs.frozen
+class Ruled:
+    consult: Consult
+    answer: Returned | PipoError
+
+
+@attrs.frozen
+class Stalled:
+    """The pipeline is jammed, and the agent takes the unit over."""
+
+    message: str
+    stall: Value
+
+
+@attrs.frozen
+class Copies:
+    """How a branched unit's copies stand."""
+
+    states: dict[str, int]
+    first_error: dict[str, Value] | None  # of the dead copy whose branch sorts first
+
+
+# A `PipoError` is a failed call or write.
+Outcome = _Signal | Returned | Written | PipoError | Checked | Lost | Ruled | Stalled | Copies
+
+# (type, node, detail, how long the step took in ms)
+Event = tuple[str, str | None, Value, int | None]
+
+
+@attrs.define(eq=False, weakref_slot=False)
+class Transition:
+    """What to journal about a unit, and what it does once that is committed."""
+
+    unit: Unit
+    at: int
+    events: list[Event]
+    payloads: list[tuple[int, Value]]  # the data after `events[n]`, wherever it changed
+    # None: it has settled
+    next: Call | Write | Question | Consult | Permit | Wait | Hold | None = None
+    born: Sequence[Unit] = ()  # its copies or its letter, which belong in the same commit
+
+    def absorb(self, later: "Transition") -> None:
+        """Take in a move that followed without a commit, and that changed no data."""
+        self.events += later.events
+        self.next, self.born = later.next, later.born

@@ -1,0 +1,45 @@
+"""What the scheduler must know about each step at which units queue."""
+
+from typing import Literal
+
+import attrs
+
+from pipo_connectors.catalog import CATALOG
+from pipo_lang.model.pipeline import Pipeline
+from pipo_lang.values import duration_ms, rate_of
+from pipo_runner.flow.units import BATCH, DEAD_LETTER, OUTPUT, VERIFY
+
+__all__ = ["RULES", "Pace", "Pool", "paces_of"]
+
+RULES = "$rules"  # where units queue for a rule function
+
+# Who makes the attempt: a function host, one of `concurrency` tasks, or a thread of its own.
+Pool = Literal["functions", "workers", "output", "sink"]
+
+
+@attrs.frozen
+class Pace:
+    pool: Pool
+    rate: tuple[int, int] | None = None  # so many attempts in so many ms
+    batch: tuple[int, int] | None = None  # so many units, or once the first has waited so long
+    is_guarded: bool = False  # against outages
+
+
+def paces_of(pipeline: Pipeline) -> dict[str, Pace]:
+    output = pipeline.output
+    pool: Pool = "output" if CATALOG.outputs[output.to].blocks else "workers"
+    writing = Pace(pool, _rate(output.rate), is_guarded=True)
+    paces = {RULES: Pace("functions"), OUTPUT: writing, VERIFY: Pace(pool)}
+    if batch := output.batch:
+        paces[BATCH] = attrs.evolve(writing, batch=(batch.size, duration_ms(batch.within)))
+    if sink := pipeline.dead_letter:
+        pool = "sink" if CATALOG.outputs[sink.to].blocks else "workers"
+        paces[DEAD_LETTER] = Pace(pool, is_guarded=True)
+    for name, node in pipeline.nodes.items():
+        pool = "functions" if (node.tap or node.transform or "").startswith("fn.") else "workers"
+        paces[name] = Pace(pool, _rate(node.rate), is_guarded=node.on_error.then != "continue")
+    return paces
+
+
+def _rate(text: str | None) -> tuple[int, int] | None:
+    return rate_of(text) if text else None

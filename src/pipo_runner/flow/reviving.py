@@ -1,0 +1,112 @@
+"""Send units on their way again for an operator: resolve, replay and rerun.
+
+Each gives transitions that stop before the first step, so that the decision is committed by
+itself, and a pause still holds.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from pipo_lang.values import Value
+from pipo_runner.flow.endings import dead_letter, drop
+from pipo_runner.flow.graph import Graph
+from pipo_runner.flow.moves import Hold, Transition, Wait
+from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY, EarlierWrite, Unit
+
+__all__ = ["Arrival", "Family", "replay", "rerun", "resolve", "restart_step"]
+
+# A packet, then its copies in the order in which they were made.
+Family = Sequence[Unit]
+
+
+class Arrival(NamedTuple):
+    """How a unit stood when it reached a step."""
+
+    data: Value
+    hops: int
+
+
+def restart_step(unit: Unit) -> str:
+    return OUTPUT if unit.cursor in (BATCH, VERIFY) else unit.cursor
+
+
+def resolve(
+    graph: Graph,
+    unit: Unit,
+    action: Literal["retry", "dead_letter", "drop"],
+    who: dict[str, Value],
+    now: int,
+) -> Transition:
+    detail = {"action": action, **who, "error": unit.error}
+    move = Transition(unit, now, [("packet.resolved", unit.cursor, detail, None)], [])
+    unit.version = graph.version
+    if action == "retry":
+        _restart(move, restart_step(unit), is_rerun=False)
+    elif action == "drop":
+        drop(move, None)
+    else:
+        dead_letter(graph, move, None)
+    return move
+
+
+def replay(family: Family, *, by: str, now: int) -> Iterator[Transition]:
+    """Only dead units are touched: the failed ones restart, and their ancestors wait for them."""
+    parents = {unit.parent for unit in family}
+    for unit in family:
+        if unit.state == "dead_lettered":
+            detail = {**(unit.error or {}), "by": by}
+            move = Transition(unit, now, [("dlq.replayed", unit.cursor, detail, None)], [])
+            unit.revivals += 1
+            if unit.number in parents:
+                _await_copies(move)
+            else:
+                _restart(move, restart_step(unit), is_rerun=False)
+            yield move
+
+
+def rerun(
+    family: Family,
+    arrivals: Mapping[int, Arrival],
+    step: str,
+    detail: dict[str, Value],
+    version: int | None,
+    now: int,
+) -> Iterator[Transition]:
+    """`arrivals` are by number, for the units that passed the step. They move to `version`."""
+    touched = set(arrivals)
+    for unit in reversed(family):
+        if unit.number in touched:
+            touched.add(unit.parent)
+    for unit in family:
+        if unit.number not in touched:
+            continue
+        move = Transition(unit, now, [], [])
+        was = {**detail, "version": version or unit.version, "was": unit.state}
+        if was["version"] != unit.version:
+            was["from_version"], unit.version = unit.version, was["version"]
+        unit.revivals += 1
+        if arrival := arrivals.get(unit.number):
+            unit.data, unit.hops, unit.iteration = arrival.data, arrival.hops, 0
+            move.events.append(("packet.rerun", step, {**was, "hops": unit.hops}, None))
+            move.payloads.append((0, unit.data))
+            _restart(move, step, is_rerun=True)
+        else:
+            move.events.append(("packet.rerun", None, was, None))
+            _await_copies(move)
+        yield move
+
+
+def _restart(move: Transition, step: str, *, is_rerun: bool) -> None:
+    unit = move.unit
+    if written := unit.written:
+        key = unit.key or unit.id
+        unit.earlier = EarlierWrite(key, unit.target, written.result, written.receipt, is_rerun)
+    unit.key = unit.target = unit.claim = unit.written = None
+    unit.start_afresh(step, move.at)
+    move.next = Wait(move.at)
+
+
+def _await_copies(move: Transition) -> None:
+    move.unit.error = None
+    move.unit.become("branched")
+    move.next = Hold("copies")

@@ -1,0 +1,72 @@
+"""Changes to a journal that are not a unit's move. Each goes into a commit with the others."""
+
+import functools
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+import attrs
+
+from pipo_lang.values import Value, write_json
+from pipo_runner.journal.opening import named_queries
+from pipo_runner.plan import Plan
+
+__all__ = [
+    "Authorship",
+    "Fact",
+    "Statement",
+    "add_purge",
+    "add_version",
+    "move_to_version",
+    "set_acked",
+    "set_fact",
+    "set_intent",
+]
+
+Statement = tuple[str, Sequence[object] | Mapping[str, object]]
+Fact = Literal[
+    "alive_since",  # what `lifetime.ttl` counts from
+    "file_hash",  # of the plan that the file last gave
+    "meter",
+    "paused",
+]
+
+
+@attrs.frozen
+class Authorship:
+    author: str
+    reason: str
+    kind: Literal["human", "agent"] = "human"
+
+
+def set_intent(step: str, intent: str | None) -> Statement:
+    return (_sql("set_intent"), (step, intent)) if intent else (_sql("clear_intent"), (step,))
+
+
+def set_fact(name: Fact, value: Value) -> Statement:
+    if value is None:
+        return _sql("clear_fact"), (name,)
+    return _sql("set_fact"), (name, write_json(value))
+
+
+def add_version(version: int, plan: Plan, by: Authorship, now: int) -> Statement:
+    row = (version, plan.hash, plan.to_json(), by.author, by.kind, by.reason, now)
+    return _sql("add_version"), row
+
+
+def set_acked(number: int) -> Statement:
+    return _sql("set_acked"), (number,)
+
+
+def add_purge(id: str, detail: Value, now: int) -> Statement:
+    return _sql("add_purge"), (id, now, write_json(detail))
+
+
+def move_to_version(version: int, cursors: Collection[str], spared: Collection[int]) -> Statement:
+    """Move the units in flight that stand at one of these cursors."""
+    lists = {"cursors": write_json([*cursors]), "spared": write_json([*spared])}
+    return _sql("move_to_version"), {"version": version, **lists}
+
+
+@functools.cache
+def _sql(name: str) -> str:
+    return named_queries()[name]

@@ -1,0 +1,1 @@
+"""The handlers of the operations table, for a runner that is up."""

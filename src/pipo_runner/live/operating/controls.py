@@ -1,0 +1,57 @@
+"""The operations that pause, resume and end a pipeline."""
+
+from pipo_lang.values import Value
+from pipo_runner.journal.statements import move_to_version
+from pipo_runner.live.parts import Parts
+from pipo_runner.operations.arguments import Nothing, Pause, Resume
+from pipo_runner.operations.handling import Progress
+
+__all__ = ["drain", "on_older_versions", "pause", "resume", "stop"]
+
+
+async def pause(parts: Parts, args: Pause, progress: Progress) -> Value:
+    parts.steering.require_running()
+    if commit := parts.steering.pause(parts.versions.in_force.mask(args.reason)):
+        await commit.done.wait()  # if that fails, it is paused all the same
+    return {"state": "paused", "already": commit is None}
+
+
+async def resume(parts: Parts, args: Resume, progress: Progress) -> Value:
+    parts.steering.require_running()
+    if args.current:
+        await _move_to_the_version_in_force(parts)
+    older = await on_older_versions(parts)
+    if commit := parts.steering.resume():
+        await commit.done.wait()
+    version = parts.versions.in_force.version
+    return {
+        "state": "active",
+        "already": commit is None,
+        "version": version,
+        "on_older_versions": older,
+    }
+
+
+async def drain(parts: Parts, args: Nothing, progress: Progress) -> Value:
+    already = parts.steering.ending is not None
+    parts.steering.drain()
+    return {"state": "draining", "already": already}
+
+
+async def stop(parts: Parts, args: Nothing, progress: Progress) -> Value:
+    parts.steering.stop()
+    return {"state": "stopping"}
+
+
+async def on_older_versions(parts: Parts) -> int:
+    pending = (await parts.threads.run(parts.journal.counts)).pending
+    return pending.total() - pending[parts.versions.in_force.version]
+
+
+async def _move_to_the_version_in_force(parts: Parts) -> None:
+    async with parts.exclusively():
+        graph = parts.versions.in_force
+        under_way = parts.scheduler.forget_ready()
+        moving = move_to_version(graph.version, graph.cursors, spared=under_way)
+        await parts.commits.request(statements=[moving]).committed()
+        parts.commits.add_event("pipeline.moved", {"version": graph.version})

@@ -1,0 +1,30 @@
+"""Which function answers each operation."""
+
+from functools import partial
+
+from pipo_runner.live.operating import controls, dead_letters, packets, reruns
+from pipo_runner.live.operating.applying import Applying
+from pipo_runner.live.operating.looking import Looking
+from pipo_runner.live.parts import Parts
+from pipo_runner.operations.handling import Handler
+
+__all__ = ["handlers_for"]
+
+
+def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
+    applying = Applying(parts)
+    changes = (
+        *(controls.pause, controls.resume, controls.drain, controls.stop),
+        *(packets.push, packets.ack, packets.resolve),
+        *(dead_letters.replay, dead_letters.purge, reruns.rerun),
+    )
+    reads = ("events", "packets", "dlq", "packet", "version", "diff")
+    return {
+        "hello": looking.hello,
+        "status": looking.status,
+        "versions": looking.versions,
+        **{name: partial(looking.read, name) for name in reads},
+        **{change.__name__: partial(change, parts) for change in changes},
+        "apply": applying.apply,
+        "rollback": applying.rollback,
+    }

@@ -1,0 +1,126 @@
+"""The operations on single units that are on their way: push, ack and resolve."""
+
+import math
+from functools import partial
+
+from pipo_connectors.capabilities.intake import Receipt
+from pipo_lang.errors import PipoError
+from pipo_lang.values import Value
+from pipo_lang.wording import listed
+from pipo_runner.flow import reviving
+from pipo_runner.flow.graph import Graph
+from pipo_runner.flow.moves import Transition
+from pipo_runner.flow.units import OUTPUT, Unit, step_name
+from pipo_runner.journal.rows import event_row
+from pipo_runner.journal.statements import set_acked
+from pipo_runner.live.operating.finding import graph_of, numbers_of, refusal
+from pipo_runner.live.parts import Parts
+from pipo_runner.operations.arguments import Ack, Push, Resolve
+from pipo_runner.operations.handling import OperationError, Progress
+
+__all__ = ["ack", "push", "resolve"]
+
+_DELIVERY_WAIT_S = 1
+
+
+async def push(parts: Parts, args: Push, progress: Progress) -> Value:
+    input = _input_for(parts.versions.in_force, args.input)
+    (receipt,) = await parts.admission.offer(input, [args.data], args.source, False, "push")
+    if receipt.state == "rejected":
+        hint = "correct the data, and push it again"
+        raise OperationError(
+            "rejected", receipt.error or "", hint=hint, packet_id=receipt.packet_id
+        )
+    return {"packet_id": receipt.packet_id, "state": receipt.state}
+
+
+async def ack(parts: Parts, args: Ack, progress: Progress) -> Value:
+    async with parts.exclusively():
+        (unit,) = await _units(parts, [args.packet_id], with_data=False)
+        await _require_ackable(parts, unit)
+        receipt, already = Receipt(unit.id, unit.state), unit.is_acked or unit.state == "delivered"
+        if not already:
+            event = event_row("packet.acked", {"by": args.by}, parts.now(), unit=unit.number)
+            await parts.commits.request(
+                rows=[event], statements=[set_acked(unit.number)]
+            ).committed()
+            parts.scheduler.acked(unit.number)
+            parts.attempts.wake()
+            if unit.state == "verifying":
+                parts.admission.follow(receipt)
+    if not already and unit.state == "verifying":
+        await parts.admission.settled([receipt], _DELIVERY_WAIT_S)
+    return {"packet_id": unit.id, "state": receipt.state, "acked": True, "already": already}
+
+
+async def resolve(parts: Parts, args: Resolve, progress: Progress) -> Value:
+    parts.steering.require_running()
+    async with parts.exclusively():
+        in_force = parts.versions.in_force
+        if args.by_kind == "agent" and not in_force.pipeline.agent.control:
+            hint = "add agent: {control: true} to the pipeline"
+            raise PipoError("invalid_state", "agents may not operate this pipeline", hint=hint)
+        # Only a letter for the sink needs the data.
+        units = await _units(parts, args.ids, with_data=args.action == "dead_letter")
+        for unit in units:
+            _require_resolvable(unit, args, in_force)
+        graphs = [in_force if args.current else await graph_of(parts, u.version) for u in units]
+        who = {
+            "by": args.by,
+            "by_kind": args.by_kind,
+            "reason": in_force.mask(args.reason or "") or None,
+        }
+        moves: list[Transition] = [
+            reviving.resolve(graph, unit, args.action, who, parts.now())
+            for graph, unit in zip(graphs, units, strict=True)
+        ]
+        resolved = [{"packet_id": unit.id, "state": unit.state} for unit in units]
+        await parts.commits.request(amended=parts.recording.with_offspring(moves)).committed()
+    older = sum(graph is not in_force for graph in graphs) if args.action == "retry" else 0
+    return {"resolved": resolved, "version": in_force.version, "on_older_versions": older}
+
+
+async def _units(parts: Parts, ids: list[str], *, with_data: bool) -> list[Unit]:
+    numbers = await numbers_of(parts, ids)
+    reading = partial(parts.journal.units, numbers, most_bytes=math.inf, with_data=with_data)
+    return [parts.rows.unit(row)[0] for row in (await parts.threads.run(reading))[0]]
+
+
+def _input_for(graph: Graph, named: str | None) -> str:
+    names = list(graph.inputs)
+    if named is None:
+        pushed = [name for name in names if graph.inputs[name].via == "push"]
+        if len(chosen := pushed or names) == 1:
+            return chosen[0]
+    elif named in names:
+        return named
+    problem = f"there is no input '{named}'" if named else "the pipeline has several inputs"
+    raise PipoError("bad_request", problem, hint=f"choose the input: {listed(names)}")
+
+
+async def _require_ackable(parts: Parts, unit: Unit) -> None:
+    plan = parts.versions[unit.version].graph.plan if unit.version in parts.versions else None
+    plan = plan or await parts.threads.run(parts.journal.plan, unit.version)
+    if not plan or plan.definition.get("delivered", {}).get("check") != "external":
+        hint = "acks are for `delivered: {check: external}`"
+        raise refusal(unit, f"is on version {unit.version}, which awaits no ack", hint=hint)
+    if (
+        unit.kind == "packet"
+        and len(await parts.threads.run(parts.journal.families, [unit.number])) > 1
+    ):
+        raise refusal(unit, "has fanned out", hint="ack each copy by its own id, which is meta.key")
+    if unit.state in ("branched", "dead_lettered", "filtered", "rejected"):
+        hint = "only a unit that is on its way can be acked; replay a dead letter first"
+        raise refusal(unit, f"is {unit.state}", hint=hint)
+
+
+def _require_resolvable(unit: Unit, args: Resolve, in_force: Graph) -> None:
+    step = reviving.restart_step(unit)
+    if unit.state not in ("escalated", "blocked"):
+        hint = "name a unit that `pipo packets` lists with --state escalated or --state blocked"
+        raise refusal(unit, f"is {unit.state}, and waits for nobody", hint=hint)
+    if args.action == "drop" and step == OUTPUT:
+        raise refusal(unit, "has reached the output", hint="retry it, or dead-letter it")
+    if args.current and step not in in_force.cursors:
+        why = f"stands at {step_name(step)}, which version {in_force.version} does not have"
+        raise refusal(unit, why, hint="leave out --current")

@@ -1,0 +1,39 @@
+"""Keep the runner's entry in the registry, by which the command line and the engine find it."""
+
+from typing import NoReturn
+
+import trio
+
+from pipo_connectors.failures import StepError
+from pipo_lang.values import iso_time
+from pipo_runner.control.registry import Entry, write_entry
+from pipo_runner.live.parts import Parts
+
+__all__ = ["publish"]
+
+
+async def publish(
+    parts: Parts, port: int | None, *, task_status: trio.TaskStatus[None]
+) -> NoReturn:
+    home, steering, written = parts.setting.home, parts.steering, None
+    while True:
+        graph = parts.versions.in_force
+        entry = Entry.of_this_process(
+            pipeline=graph.plan.name,
+            version=graph.version,
+            file=graph.plan.file,
+            socket=home.socket_of(graph.plan.name),
+            listen=port,
+            state=steering.state,
+            started_at=iso_time(steering.started_at),
+        )
+        if entry == written:
+            await steering.changed.wait()
+            continue
+        try:
+            await parts.threads.run(write_entry, home, entry)
+        except StepError as error:  # a full disk must not keep a backlog from being delivered
+            parts.log.warn(f"the registry entry is not up to date: {error.message}")
+        if written is None:
+            task_status.started()
+        written = entry

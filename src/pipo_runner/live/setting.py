@@ -1,0 +1,32 @@
+"""Everything that a runner takes from the process around it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+
+from pipo_runner.home import Home
+from pipo_runner.listener.connection import Limits
+from pipo_runner.live.threads import Threads
+from pipo_runner.live.waiting import Clock, now_ms
+
+if TYPE_CHECKING:
+    import httpx
+
+__all__ = ["Setting"]
+
+
+@attrs.frozen(kw_only=True)
+class Setting:
+    home: Home
+    environ: Mapping[str, str]
+    env_allow: Sequence[str] = ()
+    listen: int | None = None  # replaces the file's port; 0 takes any free one
+    current: bool = False  # move the pending packets to the version that starts
+    stdout: int = 1
+    stderr: int = 2
+    limits: Limits = attrs.Factory(Limits)
+    # With these three replaced, a whole runner is deterministic, on a virtual clock.
+    now: Clock = now_ms
+    threads: Threads = attrs.Factory(Threads)
+    transport: "Callable[[], httpx.AsyncBaseTransport] | None" = None
