@@ -30,10 +30,10 @@ class Invocation:
 
         return Home.at(self._home)
 
-    def print_json(self, value: Any) -> None:
-        from pipo_lang.values import write_json_indented
+    def print_json(self, value: Any, *, indent: bool = True) -> None:
+        from pipo_lang.values import write_json, write_json_indented
 
-        click.echo(write_json_indented(value))
+        click.echo(write_json_indented(value) if indent else write_json(value))
 
     def is_decorated(self, *, err: bool = False) -> bool:
         return is_decorated(sys.stderr if err else sys.stdout, plain=self._plain or self.as_json)
@@ -49,6 +49,9 @@ class Invocation:
         """Like `say`, after a symbol if the stream is decorated."""
         lead = f"{symbol(mood)} " if self.is_decorated(err=err) else ""
         click.echo(lead + printable(line), err=err)
+
+    def hint(self, advice: str) -> None:
+        self.say(f"hint: {advice}", colour="cyan", err=True)
 
 
 def common_options(command: Callable[..., int | None]) -> Callable[..., int | None]:

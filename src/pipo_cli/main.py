@@ -20,22 +20,49 @@ if TYPE_CHECKING:
 __all__ = ["main"]
 
 # The summaries stand here so that `pipo --help` need import no subcommand.
-_COMMANDS = {
-    "new": "Start a pipeline from a template.",
-    "templates": "List the templates that `pipo new` can use.",
-    "trust": "Let the code from someone else's template run.",
-    "check": "Find the mistakes in .pipo files, without running them.",
-    "fmt": "Put .pipo files in the standard key order and layout.",
-    "generate": "Add a node to an existing pipeline.",
-    "test": "Run a pipeline on its fixtures, with no outside effects.",
-    "compile": "Print a pipeline's plan as JSON.",
-    "effects": "List the hosts, files, programs and secrets that a pipeline can reach.",
-    "run": "Run one pipeline in the foreground.",
-    "schema": "Print the JSON Schema of .pipo files.",
-    "secret": "Store or delete a secret in the system keyring.",
-    "completion": "Print a completion script for bash, zsh or fish.",
-    "help": "Show the help of a command.",
+_GROUPS = {
+    "Write": {
+        "new": "Start a pipeline from a template.",
+        "templates": "List the templates that `pipo new` can use.",
+        "trust": "Let the code from someone else's template run.",
+        "generate": "Add a node to an existing pipeline.",
+        "fmt": "Put .pipo files in the standard key order and layout.",
+        "check": "Find the mistakes in .pipo files, without running them.",
+        "test": "Run a pipeline on its fixtures, with no outside effects.",
+        "effects": "List the hosts, files, programs and secrets it can reach.",
+    },
+    "Run": {
+        "run": "Run one pipeline in the foreground.",
+        "status": "Show the state and counts of pipelines.",
+        "pause": "Hold every packet, and keep accepting new ones.",
+        "resume": "End a pause.",
+        "stop": "Finish what is running, then end.",
+        "backup": "Copy a pipeline's journal, even while it runs.",
+    },
+    "Packets": {
+        "push": "Hand a pipeline one packet.",
+        "packets": "List packets, newest first.",
+        "inspect": "Show what each step did to one packet.",
+        "dlq": "List, replay or delete dead letters.",
+        "resolve": "Retry, dead-letter or drop blocked or escalated packets.",
+        "rerun": "Run settled packets again from a step.",
+        "ack": "Confirm a delivery that is checked externally.",
+    },
+    "Versions": {
+        "apply": "Give a running pipeline its edited file.",
+        "history": "List a pipeline's versions.",
+        "diff": "Compare two versions.",
+        "rollback": "Put an earlier version in force again.",
+    },
+    "Tools": {
+        "secret": "Store or delete a secret in the system keyring.",
+        "compile": "Print a pipeline's plan as JSON.",
+        "schema": "Print the JSON Schema of .pipo files.",
+        "completion": "Print a completion script for bash, zsh or fish.",
+        "help": "Show the help of a command.",
+    },
 }
+_COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
 
 
 class _Commands(click.Group):
@@ -49,8 +76,10 @@ class _Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+        width = max(map(len, _COMMANDS))
+        for title, group in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, text in group.items()])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -81,6 +110,7 @@ Examples:
   pipo new orders --template webhook-to-sqlite
   pipo check orders
   pipo test orders
+  pipo status
   pipo help run""",
 )
 @click.version_option(package_name="pipo-pipelines", message="pipo %(version)s")

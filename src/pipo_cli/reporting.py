@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from pipo_cli.invocation import Invocation
     from pipo_lang.diagnostics import Diagnostic
 
-__all__ = ["diagnostic_json", "diagnostic_text", "report_failure", "show_diagnostics", "shown_path"]
+__all__ = [
+    "diagnostic_json",
+    "diagnostic_text",
+    "refusal",
+    "report_failure",
+    "show_diagnostics",
+    "shown_path",
+]
 
 
 def report_failure(invocation: "Invocation", error: PipoError) -> None:
@@ -29,7 +36,18 @@ def report_failure(invocation: "Invocation", error: PipoError) -> None:
         except OSError:
             pass  # standard output may be the very thing that failed
     invocation.announce("error", f"pipo: {error.message}", err=True)
-    invocation.say(f"hint: {error.hint}", colour="cyan", err=True)
+    invocation.hint(error.hint)
+
+
+def refusal(invocation: "Invocation", file: str, diagnostics: Iterable["Diagnostic"]) -> PipoError:
+    """Show the diagnostics on standard error or, for JSON, put them in the error's message."""
+    shown = shown_path(file)
+    message = f"{shown} has errors"
+    if invocation.as_json:
+        message += "".join(f"\n{diagnostic_text(shown, found)}" for found in diagnostics)
+    else:
+        show_diagnostics(invocation, file, diagnostics, err=True)
+    return PipoError("invalid_pipeline", message, hint="fix them and try again")
 
 
 def diagnostic_text(file: str, found: "Diagnostic") -> str:

@@ -34,6 +34,8 @@ class Latency(TypedDict):
 class Stats(TypedDict):
     accepted: int
     delivered: int
+    filtered: int
+    rejected: int
     pending: int
     escalated: int
     blocked: int
@@ -97,6 +99,7 @@ class Event(TypedDict):
     type: str
     node: str | None
     detail: Any
+    ms: NotRequired[float]  # how long the step took that it ends
 
 
 class Events(Read):
@@ -130,6 +133,7 @@ class TracedPacket(Packet):
     branch: str | None
     data: Any
     result: Any
+    cleared: bool  # retention has removed its data
 
 
 class Retry(TypedDict):
@@ -155,8 +159,11 @@ class Step(TypedDict):
     attempts: int
     retries: list[Retry]
     error: Any
+    detail: Any
     data: NotRequired[Any]
     changed: bool
+    changed_paths: NotRequired[list[str]]
+    removed_paths: NotRequired[list[str]]
     notes: list[Note]
 
 
@@ -173,6 +180,8 @@ class Trace(Read):
     pending: PendingStep | None
     events: list[Event]
     copies: list["Trace"]
+    letters: list["Trace"]  # its way to the `dead_letter` sink
+    abridged: NotRequired[bool]
     purged: NotRequired[Object]
 
 
@@ -191,6 +200,7 @@ class RerunStep(TypedDict):
     step: str
     kind: str
     effect: Literal["spend", "external", "write"] | None
+    note: NotRequired[str]  # what to know before agreeing
 
 
 _From = TypedDict("_From", {"from": str})

@@ -1,0 +1,104 @@
+"""`pipo dlq list`, `pipo dlq replay` and `pipo dlq purge`."""
+
+from collections.abc import Sequence
+
+import click
+
+from pipo_cli.invocation import Invocation
+from pipo_cli.operating.cells import age, counted, error_text, number, step_name
+from pipo_cli.operating.older_versions import any_older, hint_afterwards, hint_beforehand
+from pipo_cli.operating.options import AFTER, CURRENT, LIMIT, confirm, require_one
+from pipo_cli.operating.tables import show_page
+from pipo_cli.operating.target import Target, on_pipeline
+from pipo_lang.values import Value
+
+__all__ = ["dlq"]
+
+_ALL = click.option("--all", "everything", is_flag=True, help="Take every dead letter.")
+
+
+class _ListingByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_named = args and args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(
+            ctx, args if is_named or ctx.resilient_parsing else ["list", *args]
+        )
+
+
+@click.group(cls=_ListingByDefault)
+def dlq() -> None:
+    """List, replay or delete the packets that failed for good. `list` may be left out.
+
+    \b
+    Examples:
+      pipo dlq orders
+      pipo dlq replay orders --all --current
+      pipo dlq purge orders 01JGZ8Q4M7X2V5T9RB3NKD6WCE
+    """
+
+
+@dlq.command("list")
+@on_pipeline
+@LIMIT
+@AFTER
+def list_(invocation: Invocation, target: Target, limit: int | None, after: str | None) -> None:
+    """List the dead letters, newest first."""
+    page = target.read("dlq", limit=limit, after=after)
+    if target.printed_json(page):
+        return
+    headings = ["PACKET", "FAILED AT", "ATTEMPTS", "VER", "DEAD SINCE", "ERROR"]
+    show_page(target, page, headings, [_row(packet) for packet in page["packets"]], "dead letter")
+    if page["packets"] and any_older(page, version := target.read("status")["version"]):
+        hint_beforehand(target, "dead letters", f"dlq replay {target.name} --all", version)
+
+
+@dlq.command()
+@on_pipeline
+@click.argument("ids", nargs=-1)
+@_ALL
+@CURRENT
+def replay(
+    invocation: Invocation, target: Target, ids: Sequence[str], everything: bool, current: bool
+) -> None:
+    """Run dead letters again, each from the step at which it failed."""
+    require_one(ids, everything, choices="packet ids; --all")
+    result = target.change("replay", ids=ids or None, all=everything, current=current, by="cli")
+    if target.printed_json({"result": result}):
+        return
+    invocation.announce("ok", f"replayed {counted(result['replayed'], 'packet')}")
+    for skipped in result["skipped"]:
+        invocation.announce(
+            "warning", f"skipped {skipped['packet_id']}: {error_text(skipped['error'])}"
+        )
+    hint_afterwards(invocation, result)
+
+
+@dlq.command()
+@on_pipeline
+@click.argument("ids", nargs=-1)
+@_ALL
+@click.option("--yes", "-y", is_flag=True, help="With --all: do not ask first.")
+def purge(
+    invocation: Invocation, target: Target, ids: Sequence[str], everything: bool, yes: bool
+) -> None:
+    """Delete dead letters, with their data and their trail."""
+    require_one(ids, everything, choices="packet ids; --all")
+    if everything and not yes:
+        target.read("hello")  # a question is pointless if no runner could act on its answer
+        if total := target.read("dlq", limit=1)["total"]:
+            confirm(invocation, f"delete {counted(total, 'dead letter')} of {target.name} for good")
+    result = target.change("purge", ids=ids or None, all=everything, by="cli")
+    if not target.printed_json({"result": result}):
+        invocation.announce("ok", f"purged {counted(result['purged'], 'packet')}")
+
+
+def _row(packet: Value) -> list[str]:
+    error = packet["error"] or {}
+    return [
+        packet["packet_id"],
+        step_name(error.get("node") or packet["node"]),
+        number(error.get("attempts")),
+        f"v{packet['version']}",
+        age(packet["updated_at"]),
+        error_text(packet["error"]),
+    ]

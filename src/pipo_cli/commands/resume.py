@@ -1,0 +1,28 @@
+"""`pipo resume`."""
+
+import click
+
+from pipo_cli.invocation import Invocation
+from pipo_cli.operating.older_versions import hint_afterwards
+from pipo_cli.operating.options import CURRENT
+from pipo_cli.operating.target import Target, on_pipeline
+
+__all__ = ["resume"]
+
+
+@click.command()
+@on_pipeline
+@CURRENT
+def resume(invocation: Invocation, target: Target, current: bool) -> None:
+    """End a pause. A packet that caused it tries its step again.
+
+    \b
+    Examples:
+      pipo resume orders
+      pipo resume orders --current
+    """
+    result = target.change("resume", current=current)
+    if not target.printed_json({"result": result}):
+        already = "already " * result["already"]
+        invocation.announce("ok", f"{target.name} is {already}{result['state']}")
+        hint_afterwards(invocation, result)

@@ -1,0 +1,1 @@
+"""What the commands that operate a pipeline share: reaching it, and showing its answers."""
