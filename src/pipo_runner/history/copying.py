@@ -6,7 +6,7 @@ import tempfile
 from contextlib import closing, suppress
 
 from pipo_lang.errors import PipoError
-from pipo_runner.history.reading import Reader, existing_journal
+from pipo_runner.history.reading import Reader
 from pipo_runner.home import Home
 from pipo_runner.journal.opening import connect
 from pipo_runner.operations.handling import Progress, no_progress
@@ -22,7 +22,8 @@ def backup(home: Home, pipeline: str, target: str, progress: Progress = no_progr
 
     `progress` counts pages.
     """
-    journal, target = existing_journal(home, pipeline), os.path.abspath(target)
+    home.require_pipeline(pipeline)
+    journal, target = home.journal_of(pipeline), os.path.abspath(target)
     _require_free(target, journal)
     folder = os.path.dirname(target)
     with closing(Reader(journal)) as reader:

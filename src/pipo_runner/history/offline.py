@@ -8,7 +8,7 @@ from typing import Any
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_runner.history.reading import Reader, existing_journal
+from pipo_runner.history.reading import Reader
 from pipo_runner.history.view import History
 from pipo_runner.home import Home
 from pipo_runner.operations.table import OPERATIONS
@@ -27,7 +27,8 @@ def answer_offline(
     home: Home, pipeline: str, op: str, args: Value, environ: Mapping[str, str]
 ) -> dict[str, Any]:
     """`args` are as a request has them. Raises `PipoError`."""
-    path = existing_journal(home, pipeline)
+    home.require_pipeline(pipeline)
+    path = home.journal_of(pipeline)
     offline = [name for name, operation in OPERATIONS.items() if operation.offline]
     if op not in offline:
         raise PipoError("invalid_state", f"{pipeline} is not running", hint="start it first")

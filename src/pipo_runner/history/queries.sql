@@ -24,6 +24,15 @@ select json_group_array(json_array(seq, at, (select id from units where number =
 from page cross join steps using (seq)
 where nth <= 2 or bytes <= :bytes;
 
+-- name: summary
+json_object(
+    'number', unit.number, 'packet_id', unit.id, 'state', unit.state, 'node', unit.cursor,
+    'version', unit.version, 'trigger', unit.trigger, 'source', unit.source, 'input', unit.input,
+    'attempt', unit.attempts, 'error', unit.error,
+    'copies', (select count(*) from units where parent = unit.number),
+    'received_at', unit.received_at, 'updated_at', unit.updated_at
+)
+
 -- name: page
 -- Each (state, kind) gives its newest from the index, so no page costs more than the first.
 with listed as (
@@ -48,15 +57,6 @@ with listed as (
 )
 select json_group_array({summary}), (select coalesce(sum(units), 0) from listed)
 from page cross join units as unit using (number);
-
--- name: summary
-json_object(
-    'number', unit.number, 'packet_id', unit.id, 'state', unit.state, 'node', unit.cursor,
-    'version', unit.version, 'trigger', unit.trigger, 'source', unit.source, 'input', unit.input,
-    'attempt', unit.attempts, 'error', unit.error,
-    'copies', (select count(*) from units where parent = unit.number),
-    'received_at', unit.received_at, 'updated_at', unit.updated_at
-)
 
 -- name: family
 -- A long trail is cut to its two ends and what happened in between other than retries.

@@ -1,6 +1,5 @@
 """A read-only connection to a journal, whose failures are errors for people."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,35 +7,30 @@ from importlib import resources
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json
-from pipo_lang.wording import quoted
-from pipo_runner.home import Home
+from pipo_runner.history.fragments import with_fragments
 from pipo_runner.journal.opening import _format_of, connect, damaged, named_queries
 
-__all__ = ["Reader", "existing_journal"]
+__all__ = ["Reader"]
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def existing_journal(home: Home, pipeline: str) -> str:
-    path = home.journal_of(pipeline)
-    if os.sep in pipeline or not os.path.isfile(path):
-        raise PipoError(
-            "not_found",
-            f"no pipeline named {quoted(pipeline)} has run in {home.path}",
-            hint="check the name, or pass the --home that it ran with",
-        )
-    return path
 
 
 class Reader:
     def __init__(self, path: str) -> None:
         """Refuses a journal that is damaged, or not of this Pipo's format."""
         self._path = path
-        self._sql = _with_fragments(named_queries(resources.files(__package__) / "queries.sql"))
+        self._sql = with_fragments(named_queries(resources.files(__package__) / "queries.sql"))
         with self.reporting():
-            _require_current_format(path)
             self.db = connect(path, "ro")
-            self.db.executescript("pragma cache_size = -1024; pragma temp_store = memory")
+        try:
+            with self.reporting():
+                self.db.executescript("pragma cache_size = -1024; pragma temp_store = memory")
+                # Under a snapshot, so that a runner cannot cut the files while they are measured.
+                with self.snapshot():
+                    _require_current_format(path)
+        except PipoError:
+            self.close()
+            raise
 
     def close(self) -> None:
         self.db.close()
@@ -74,12 +68,6 @@ class Reader:
                 f"the journal {self._path} cannot be read: {error}",
                 hint="check the free space and permissions of the Pipo home",
             ) from error
-
-
-def _with_fragments(queries: dict[str, str]) -> dict[str, str]:
-    """`{name}` in a query stands for the text of another."""
-    texts = {name: text.strip().removesuffix(";") for name, text in queries.items()}
-    return {name: text.format_map(texts) for name, text in texts.items()}
 
 
 def _require_current_format(path: str) -> None:

@@ -1,15 +1,17 @@
 """Fold a unit's events into steps, each with the retries and notes that led up to it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from pipo_lang.values import UNDEFINED, Value
-from pipo_runner.history.changes import changes_between
 from pipo_runner.history.showing import Screen
+from pipo_runner.operations.changes import changes
 
 __all__ = ["TOO_LARGE", "steps_of"]
 
 TOO_LARGE = "[withheld: too large to show]"
+_MOST_PATHS = 100
 
 # The events that end a step, and the state that they leave. Any other event is a note.
 _STATE_AFTER = {
@@ -94,6 +96,10 @@ def _with_data(before: Value, after: Value, screen: Screen) -> Step:
     shown = screen.payload(after)
     if before is UNDEFINED or before is TOO_LARGE:
         return {"data": shown, "changed": before is TOO_LARGE}
-    changes, removed = changes_between(screen.payload(before), shown)
-    changed = bool(changes or removed) or before != after
-    return {"data": shown, "changed": changed, "changes": changes, "removed": removed}
+    found = list(islice(changes(screen.payload(before), shown, "data"), _MOST_PATHS))
+    return {
+        "data": shown,
+        "changed": bool(found) or before != after,  # masking may hide the difference
+        "changed_paths": [each.path for each in found if each.new is not UNDEFINED],
+        "removed_paths": [each.path for each in found if each.new is UNDEFINED],
+    }

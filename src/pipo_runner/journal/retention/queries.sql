@@ -1,0 +1,133 @@
+-- A name in braces stands for the text under that name.
+
+-- name: prepare
+-- Always on, not only while sweeping: a page that splits leaves copies of its rows behind.
+pragma secure_delete = on;
+create temp table if not exists clearing (seq integer primary key, unit, at, events);
+
+-- name: settled
+('delivered', 'filtered', 'dead_lettered', 'rejected')
+
+-- name: is_member
+-- Of the family of `head`. An unsent letter never is, and a sent one may head its own.
+member.id >= head.id and member.id < head.id || ';' and member.state in {settled}
+and (head.kind = 'packet' or member.number = head.number)
+
+-- name: members
+select member.number
+from json_each(?) cross join units as head on head.number = value
+cross join units as member on {is_member}
+where head.state in {settled}
+
+-- name: walk
+-- Steps in order, until one is too young or enough has been found. A packet is found at its
+-- last step, so whatever is passed over will be met again after its next update.
+with recursive walk (seq, at, unit, found, rows, packets, bytes) as (
+    values (:after, null, null, null, 0, 0, 0)
+    union all
+    select step.seq, step.at, coalesce(step.unit, 0), head.number,
+           rows + 1, packets + (head.number is not null),
+           bytes + case when head.number is null then 0 else (
+               select total(100 + length(own.events) + coalesce(length(cast(own.payloads as blob)), 0))
+               from units as member cross join steps as own on own.unit = member.number
+               where {is_member}
+           ) end
+    from walk
+    cross join steps as step on step.seq = (select min(seq) from steps where seq > walk.seq)
+    left join units as head on head.number = step.unit and step.at <= :cutoff
+        and instr(:states, head.state)
+        and step.seq = (select max(seq) from steps where unit = step.unit)
+        and (head.kind = 'packet' or head.kind = 'letter' and not exists (
+            select 1 from units where id = substr(head.id, 1, instr(head.id, ':') - 1)
+                and state not in ('delivered', 'filtered')
+        ))
+    where (step.at <= :cutoff or step.at > :future)
+        and rows < :rows and packets < :packets and bytes < :bytes
+)
+select json_array(
+    max(seq),
+    max(rows) >= :rows or max(packets) >= :packets or max(bytes) >= :bytes,
+    json_group_array(found) filter (where found is not null),
+    json_group_array(seq) filter (where unit = 0 and at <= :cutoff),
+    min(seq) filter (where at > :future),
+    min(at) filter (where at > :future)
+) from walk;
+
+-- name: marks
+select value from facts where name = 'retention';
+
+-- name: save_marks
+insert or replace into facts values ('retention', ?);
+
+-- name: keep_next_seq
+insert into facts
+select 'next_seq', seq + json_array_length(events) from steps
+where seq = (select max(seq) from steps)
+on conflict do update set value = max(cast(value as integer), cast(excluded.value as integer));
+
+-- name: remove_steps
+delete from steps where unit in ({members});
+
+-- name: remove_units
+delete from units where number in ({members});
+
+-- name: has_details
+case when json_valid(events)
+then exists (select 1 from json_each(events) where json_type(value, '$[2]') != 'null')
+else 1 end
+
+-- name: take_steps
+-- SQLite merges pages when a row is deleted, but not when it shrinks. So steps are taken out,
+-- and put back without their data.
+insert into clearing
+select seq, unit, at, events from steps
+where unit in ({members}) and (payloads is not null or {has_details})
+union all
+select seq, unit, at, events from steps
+where seq in (select value from json_each(?)) and {has_details};
+
+-- name: taken_details
+select json_group_array(json_array(seq, events)) from (
+    select seq, events from clearing where seq > ? and {has_details} order by seq limit ?
+);
+
+-- name: set_details
+update clearing set events = json_extract(value, '$[1]')
+from json_each(?) where seq = json_extract(value, '$[0]');
+
+-- name: drop_taken
+delete from steps where seq in (select seq from clearing);
+
+-- name: put_back
+insert into steps (seq, unit, at, events) select * from clearing;
+
+-- name: forget_taken
+delete from clearing;
+
+-- name: errors
+select json_group_array(json_array(number, error)) from units
+where number in ({members}) and error is not null;
+
+-- name: set_errors
+update units set error = json_extract(value, '$[1]')
+from json_each(?) where number = json_extract(value, '$[0]');
+
+-- name: clear_units
+update units set result = null, delivery = null, notes = null
+where number in ({members}) and coalesce(result, delivery, notes) is not null;
+
+-- name: purges
+select json_group_array(json_array(id, at, detail)) from (
+    select * from purges where id > ? order by id limit ?
+);
+
+-- name: set_purges
+update purges set detail = json_extract(value, '$[1]')
+from json_each(?) where purges.id = json_extract(value, '$[0]');
+
+-- name: remove_purges
+delete from purges where id in (select value from json_each(?));
+
+-- name: pages
+select json_array(page_size, page_count, freelist_count)
+from pragma_page_size, pragma_page_count, pragma_freelist_count;

@@ -1,0 +1,133 @@
+"""Apply a retention policy, in steps that are short enough to go between commits.
+
+A sweep takes each job in turn, and goes round again while any has more to do. So a long
+backlog for one rule never keeps `max_size` waiting.
+"""
+
+import sqlite3
+from collections import deque
+from collections.abc import Callable
+
+from pipo_lang.model.pipeline import Retention
+from pipo_lang.values import duration_ms, size_in_bytes, write_stored_json
+from pipo_lang.values.times import MAX_INSTANT_MS
+from pipo_runner.journal.retention.clearing import clear, rewrite, without_text
+from pipo_runner.journal.retention.marks import Found, Marks
+from pipo_runner.journal.retention.removing import purge_statements
+from pipo_runner.journal.retention.space import Space
+from pipo_runner.journal.retention.statements import Session
+
+__all__ = ["Sweeper"]
+
+_HISTORY = ("delivered", "filtered", "rejected")
+_ROOM = 0.9  # of max_size, so that not every packet calls for a sweep
+_PURGES_A_STEP = 500
+_PURGES_EVERY_MS = 600_000
+
+
+class Sweeper:
+    """Works on the writer's connection, in the writer's thread. `sqlite3.Error` escapes."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._session = Session(db)
+        self._marks = Marks(self._session)
+        self._space = Space(self._session)
+        self._round: deque[Callable[[Retention, int], bool]] = deque()
+        self._goes_round_again = False
+        self._is_making_room = False
+        self._purges_after = ""
+        self._purges_seen_at = -_PURGES_EVERY_MS
+
+    def step(self, policy: Retention, now: int) -> bool:
+        """At most one transaction. True if it should be called again soon."""
+        if not self._round:
+            self._goes_round_again = False
+            self._round += (self._size, self._trail, self._dlq, self._data, self._rejected)
+            self._round += (self._purges, self._shrink, self._finish)
+        while self._round:
+            if self._round.popleft()(policy, now):
+                return True
+        return self._goes_round_again
+
+    # Each job says whether it has used up the step.
+
+    def _size(self, policy: Retention, now: int) -> bool:
+        if policy.max_size is None:
+            return False
+        limit = size_in_bytes(policy.max_size)
+        excess = self._space.used() - int(limit * _ROOM if self._is_making_room else limit)
+        if excess <= 0:
+            self._is_making_room = False
+            return False
+        found = self._marks.find("size", _HISTORY, cutoff=MAX_INSTANT_MS, now=now, bytes=excess)
+        self._is_making_room = found.more
+        return self._handle(found, self._remove)
+
+    def _trail(self, policy: Retention, now: int) -> bool:
+        return self._handle(self._due("trail", _HISTORY, policy.trail, now), self._remove)
+
+    def _dlq(self, policy: Retention, now: int) -> bool:
+        if policy.dlq == "forever":
+            return False
+        return self._handle(self._due("dlq", ("dead_lettered",), policy.dlq, now), self._remove)
+
+    def _data(self, policy: Retention, now: int) -> bool:
+        found = self._due("data", ("delivered", "filtered"), policy.data, now)
+        return self._handle(found, self._clear, pipeline_steps=True)
+
+    def _rejected(self, policy: Retention, now: int) -> bool:
+        return self._handle(self._due("rejected", ("rejected",), policy.rejected, now), self._clear)
+
+    def _purges(self, policy: Retention, now: int) -> bool:
+        """What a purge leaves ages like a trail. It has no order in time, so all is read."""
+        if not self._purges_after and abs(now - self._purges_seen_at) < _PURGES_EVERY_MS:
+            return False
+        session = self._session
+        rows = session.ask("purges", (self._purges_after, _PURGES_A_STEP))
+        if rows:
+            trail, data = now - duration_ms(policy.trail), now - duration_ms(policy.data)
+            gone = [id for id, at, _ in rows if at <= trail]
+            old = [(id, detail) for id, at, detail in rows if trail < at <= data]
+            with session.transaction():
+                session.run("remove_purges", write_stored_json(gone))
+                if rewrite(session, "set_purges", old, without_text) or gone:
+                    self._space.log_holds_expired = True
+        self._purges_after = max(rows)[0] if len(rows) == _PURGES_A_STEP else ""
+        self._purges_seen_at = now
+        self._goes_round_again |= bool(self._purges_after)
+        return bool(rows)
+
+    def _shrink(self, policy: Retention, now: int) -> bool:
+        # Not left to the end: moving a page costs a search of all the free ones.
+        has_shrunk = self._space.shrink(in_full_steps=self._goes_round_again)
+        self._goes_round_again |= has_shrunk
+        return has_shrunk
+
+    def _finish(self, policy: Retention, now: int) -> bool:
+        if not self._goes_round_again:
+            self._space.empty_log()
+        return False
+
+    def _due(self, rule: str, states: tuple[str, ...], age: str, now: int) -> Found:
+        return self._marks.find(rule, states, cutoff=now - duration_ms(age), now=now)
+
+    def _handle(
+        self, found: Found, expire: Callable[[Found], None], *, pipeline_steps: bool = False
+    ) -> bool:
+        self._goes_round_again |= found.more
+        if not pipeline_steps:
+            found = found._replace(pipeline_steps=[])
+        if not found.numbers and not found.pipeline_steps:
+            self._marks.skip(found)
+            return found.more
+        with self._marks.handling(found):
+            expire(found)
+        self._space.log_holds_expired = True
+        return True
+
+    def _remove(self, found: Found) -> None:
+        for statement in purge_statements(found.numbers):
+            self._session.db.execute(*statement)
+
+    def _clear(self, found: Found) -> None:
+        clear(self._session, found.numbers, found.pipeline_steps)
