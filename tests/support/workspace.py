@@ -148,6 +148,12 @@ class Live:
     async def push(self, data):
         return (await self.do("push", data=data))["packet_id"]
 
+    async def offer(self, packets):
+        """Push many at once, so that they share commits. Their order is not kept."""
+        async with trio.open_nursery() as nursery:
+            for data in packets:
+                nursery.start_soon(self.push, data)
+
     async def connect(self):
         return await trio.open_tcp_stream("127.0.0.1", self.port)
 

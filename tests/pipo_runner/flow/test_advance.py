@@ -154,6 +154,7 @@ def test_a_permanent_write_error_is_not_retried(workspace):
         "message": "taken",
         "node": "output",
         "attempts": 1,
+        "type": "constraint",
         "hint": "upsert",
     }
 
