@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Container, Mapping
 from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import unquote
 
 import attrs
 
@@ -18,6 +19,7 @@ __all__ = ["Answer", "Request"]
 
 _QUOTED_CHARACTERS = 200
 _WITH_USERINFO = re.compile(r"\s*([^/?#]*://)[^/?#]*@([^/?#]*)")
+_URL_PARTS = re.compile(r"(?:^[^/]*//[^/?#]*+)?+([^?&#]+)")  # the path, and each parameter
 _SECONDS = re.compile(r"[0-9]{1,15}(\.[0-9]+)?")
 
 
@@ -67,7 +69,7 @@ class Answer:
 
     def failure(self) -> StepError:
         """For a status that is not a success."""
-        said = self.body[: 4 * _QUOTED_CHARACTERS + 4].decode(errors="replace")
+        said = self._with_url_as_written(self.body.decode(errors="replace"))
         if len(said) > _QUOTED_CHARACTERS:
             said = said[:_QUOTED_CHARACTERS] + "…"
         return StepError(
@@ -77,6 +79,14 @@ class Answer:
             status=self.status,
             retry_after=self.retry_after,
         )
+
+    def _with_url_as_written(self, text: str) -> str:
+        """Error pages often repeat the URL, in the half-encoded spelling that it was sent in."""
+        written = {unquote(part): part for part in _URL_PARTS.findall(self.request.url)}
+        for sent in set(_URL_PARTS.findall(self.url)):
+            if "%" in sent:
+                text = text.replace(sent, written.get(unquote(sent), sent))
+        return text
 
 
 def _hint_for(status: int) -> str:
