@@ -14,6 +14,7 @@ from pipo_lang.values import Value
 __all__ = ["rerun"]
 
 _MOST_SKIPPED = 10
+_KEEPING_THEIR_KEY = ("to: http", "to: pipeline")
 
 
 @click.command()
@@ -62,8 +63,9 @@ def _show(invocation: Invocation, result: Value) -> None:
         path = result["path"]
         rows = [[step_name(each["step"]), each["kind"], each["effect"] or UNKNOWN] for each in path]
         show_table(invocation, ["STEP", "KIND", "EFFECT"], rows)
-        for note in (each["note"] for each in path if each.get("note")):
-            invocation.announce("warning", note)
+        if path[-1]["kind"] in _KEEPING_THEIR_KEY:
+            why = "the output's key stays the same, so the receiver may ignore the write"
+            invocation.announce("warning", why)
     if result["skipped_count"]:
         invocation.announce("warning", f"skipped {counted(result['skipped_count'], 'packet')}")
     for skipped in result["skipped"][:_MOST_SKIPPED]:

@@ -39,7 +39,8 @@ def put_in_force(target: Target, op: str, *, file: str, args: dict[str, Value]) 
         now = f"{target.name} is now v{applied['version']} (was v{applied['previous']})"
         invocation.announce("ok", now)
     else:
-        invocation.announce("ok", f"nothing changed; {target.name} stays v{applied['version']}")
+        what = "only secrets" if applied["secrets_changed"] else "nothing"
+        invocation.announce("ok", f"{what} changed; {target.name} stays v{applied['version']}")
     if older := applied["pending_older"]:
         invocation.say(f"{counted(older, 'pending packet')} will finish on an older version")
     for warning in applied.get("warnings", ()):

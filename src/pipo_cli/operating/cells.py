@@ -10,7 +10,12 @@ __all__ = ["UNKNOWN", "age", "counted", "error_text", "number", "span", "step_na
 
 UNKNOWN = "-"
 
-_STEP_NAMES = {"$output": "output", "$verify": "delivered", "$batch": "batch"}
+_STEP_NAMES = {
+    "$output": "output",
+    "$verify": "delivered",
+    "$batch": "batch",
+    "$dead_letter": "dead_letter",
+}
 _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60), ("s", 1))
 
 

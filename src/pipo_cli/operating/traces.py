@@ -26,8 +26,8 @@ def trace_lines(trace: Value, data: Value = UNDEFINED) -> Iterator[Line]:
         return
     yield f"{packet['packet_id']}  {packet['state']}  v{packet['version']}", None
     if not packet["branch"]:
-        origin = ", ".join(f"{key} {packet[key]}" for key in ("input", "source") if packet[key])
-        yield f"received {iso_time(packet['received_at'])} ({origin})", None
+        origin = f"by {packet['trigger']} from {packet['source']}"
+        yield f"received {iso_time(packet['received_at'])} {origin}", None
     if packet["error"]:
         yield f"error: {error_text(packet['error'])}", "red"
         if hint := packet["error"].get("hint"):
@@ -46,9 +46,10 @@ def trace_lines(trace: Value, data: Value = UNDEFINED) -> Iterator[Line]:
         yield "its data is no longer kept", None
     if trace.get("abridged"):
         yield "this trace is too long to show in full", "yellow"
-    for copy in (*trace["copies"], *trace["letters"]):
-        yield "", None
-        yield from _indented(trace_lines(copy, data), 2)
+    for units, start in ((trace["copies"], data), (trace["letters"], UNDEFINED)):
+        for unit in units:
+            yield "", None
+            yield from _indented(trace_lines(unit, start), 2)
 
 
 def _heading(step: Value, width: int) -> str:
@@ -64,7 +65,7 @@ def _step_details(step: Value, before: Value) -> Iterator[Line]:
     yield from _incidents(step)
     if step["error"]:
         yield f"error: {error_text(step['error'])}", "red"
-    elif step["detail"] is not None:
+    elif step["detail"] is not None and step["event"] != "packet.branched":  # its id says that
         yield _shown(step["detail"], _WIDEST_DATA), None
     if "data" not in step:
         return

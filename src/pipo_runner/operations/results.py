@@ -200,7 +200,6 @@ class RerunStep(TypedDict):
     step: str
     kind: str
     effect: Literal["spend", "external", "write"] | None
-    note: NotRequired[str]  # what to know before agreeing
 
 
 _From = TypedDict("_From", {"from": str})
@@ -258,6 +257,7 @@ class Applied(TypedDict):
     version: int
     previous: int
     changed: bool
+    secrets_changed: bool
     pending_older: int
     restarting: list[str]  # why the runner restarts next; empty for a live change
     warnings: NotRequired[list[Object]]

@@ -56,7 +56,7 @@ def _check(cls: type, key: str, value: Value) -> None:
             validator.validate(value)
         except ValueError:
             # The value is not repeated: it may be long, or hold a secret.
-            raise _refusal(f"{key} is not valid", _meaning(cls, key)) from None
+            raise _refusal(f"{quoted(key)} is not valid", _meaning(cls, key)) from None
 
 
 def _meaning(cls: type, key: str) -> str:
