@@ -109,7 +109,7 @@ def policy_from(own: ErrorPolicy, defaults: ErrorPolicy | None = None, *, parse:
         inherited.pop("rules", None)  # or they would be asked before the step's own wishes
     fields = inherited | fields
     return Policy(
-        rules=[_rule(rule, parse) for rule in fields.get("rules", ())],
+        rules=tuple(_rule(rule, parse) for rule in fields.get("rules", ())),
         retries=_retries(fields, _PLAIN_WAITS),
         then=fields.get("then", "dead_letter"),
         message=_message(fields, parse),

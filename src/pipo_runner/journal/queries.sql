@@ -82,8 +82,7 @@ insert or replace into purges values (?, ?, ?);
 update units
 set version = :version, attempts = 0, wake_at = 0,
     cursor = iif(cursor = '$batch', '$output', cursor)
-where place is not null and version != :version and kind != 'letter'
-  and state != 'escalated' and state != 'blocked'
+where place is not null and version != :version and kind != 'letter' and state != 'escalated'
   and number not in (select value from json_each(:spared))
   and (state = 'branched'
        or (cursor in (select value from json_each(:cursors))

@@ -8,7 +8,7 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_stored_json
 from pipo_runner.flow.moves import RESUMED, Copies, Lost, Outcome, Transition
 from pipo_runner.flow.units import EarlierWrite, Unit
-from pipo_runner.secrets.masking import Masker
+from pipo_runner.secrets.masking import Masker, hide_references
 
 __all__ = ["Change", "Row", "Rows", "event_row"]
 
@@ -66,8 +66,9 @@ class Rows:
             return unit, Copies(*read_stored_json(copies))
         try:
             if notes:
-                unit.iteration, unit.revivals, earlier = self.restored(notes)
-                unit.earlier = earlier and EarlierWrite(*earlier)
+                # These two hold even for a unit that is lost: its next letter's id needs them.
+                unit.iteration, unit.revivals, earlier = read_stored_json(hide_references(notes))
+                unit.earlier = earlier and EarlierWrite(*self.restored(notes)[2])
             if result:
                 unit.written = Written(self.restored(result))
             if delivery:

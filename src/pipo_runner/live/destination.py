@@ -36,6 +36,10 @@ class Destination:
             raise unexpected(error) from error
         # A check changes nothing, so it needs no commit before it and shares this hop.
         written = self._written(group, results)
+        if self.graph.output.is_batched:
+            for move in written:
+                type, node, _, took = move.events[0]
+                move.events[0] = (type, node, {"batch": len(group)}, took)
         asking = [move for move in written if isinstance(move.next, Question)]
         for move, checked in zip(asking, self._checked(asking), strict=True):
             move.absorb(checked)

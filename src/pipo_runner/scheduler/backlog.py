@@ -29,12 +29,8 @@ class Backlog:
     def shed(self, *, everything: bool = False) -> None:
         """Let go of what is beyond the bounds."""
         units, size = len(self._newest), self._bytes
-        if everything:
-            shed = self._take(units, size + 1)
-        else:
-            shed = self._take(units - _MOST_UNITS, size + 1) or self._take(
-                units, size - _MOST_BYTES
-            )
+        shed = self._take(units if everything else units - _MOST_UNITS, size + 1)
+        shed += self._take(units, self._bytes - _MOST_BYTES)
         if shed:
             self.stored_up_to = shed[-1].unit.place
 
