@@ -63,6 +63,11 @@ from page cross join units as unit using (number);
 -- Payloads that do not fit, the largest first, are 0.
 with family as materialized (
     select number from units where id >= :id and id < :id || ';' order by id limit :units
+), others as materialized (
+    select unit, seq from family cross join steps where seq in (
+        select seq from steps where unit = number and events not like '[["step.retry"%'
+        order by seq desc limit :others
+    )
 ), kept as (
     select seq from family cross join steps where seq in (
         select seq from steps where unit = number order by seq limit :first
@@ -72,10 +77,9 @@ with family as materialized (
         select seq from steps where unit = number order by seq desc limit :last
     )
     union
-    select seq from family cross join steps where seq in (
-        select seq from steps where unit = number and events not like '[["step.retry"%'
-        order by seq desc limit :others
-    )
+    select seq from others
+    union  -- the retry before says how many attempts a step took
+    select (select max(seq) from steps where unit = others.unit and seq < others.seq) from others
     union
     select seq from family cross join steps where seq = (
         select seq from steps where unit = number and payloads is not null

@@ -1,6 +1,5 @@
 """The versions of a pipeline, and the differences between their texts."""
 
-import difflib
 from typing import Any
 
 from pipo_lang.errors import PipoError
@@ -56,6 +55,8 @@ class Versions:
         return {key: value for key, value in version.items() if key != "text"} | masked
 
     def _unified(self, old: Version, new: Version) -> list[str]:
+        import difflib
+
         labels = [f"{each['text'][1]} v{each['version']}" for each in (old, new)]
         return list(difflib.unified_diff(self._lines(old), self._lines(new), *labels))
 

@@ -10,25 +10,41 @@ from pipo_runner.history.showing import parsed
 from pipo_runner.history.vocabulary import NAMES, is_own_event
 from pipo_runner.journal.retention.statements import Session
 
-__all__ = ["clear", "rewrite", "without_text"]
+__all__ = ["clear", "repack_behind", "rewrite", "without_text"]
 
-_CLEARED = "[cleared by retention]"
+_CLEARED = "[cleared]"
 _KEPT = NAMES | {"author", "by", "reason", "rule", "ttl", "type", "where"}
 _ROWS_AT_ONCE = 2000
+_REPACK_LAG = 1000  # in events; more than three pages hold
 
 
 def clear(session: Session, numbers: Sequence[int], pipeline_steps: Sequence[int]) -> None:
     packets = write_stored_json(numbers)
-    session.run("take_steps", packets, write_stored_json(pipeline_steps))
-    rows = session.ask("taken_details", (0, _ROWS_AT_ONCE))
-    while rows:
+    session.run("empty_steps", packets)
+    session.run("note_detailed", packets, write_stored_json(pipeline_steps))
+    after = 0
+    while rows := session.ask("details", (after, _ROWS_AT_ONCE)):
         rewrite(session, "set_details", rows, _events_without_data)
-        is_last = len(rows) < _ROWS_AT_ONCE
-        rows = [] if is_last else session.ask("taken_details", (max(rows)[0], _ROWS_AT_ONCE))
-    for query in ("drop_taken", "put_back", "forget_taken"):
-        session.run(query)
+        after = max(rows)[0]
+    session.run("forget_detailed")
     rewrite(session, "set_errors", session.ask("errors", (packets,)), without_text)
     session.run("clear_units", packets)
+
+
+def repack_behind(session: Session, numbers: Sequence[int]) -> None:
+    """Before these packets are cleared, free the space of those that were cleared earlier.
+
+    SQLite merges pages when a row is deleted but not when it shrinks, so the steps are taken
+    out and put back. That keeps well behind the data that has yet to expire: moving its rows
+    could leave copies of them.
+    """
+    packets = write_stored_json(numbers)
+    if first := session.ask("first_with_payloads", (packets,)):
+        for query in ("take_emptied", "forget_emptied"):
+            session.run(query, first - _REPACK_LAG)
+        for query in ("drop_taken", "put_back", "forget_taken"):
+            session.run(query)
+        session.run("note_emptied", packets)
 
 
 def rewrite(

@@ -1,23 +1,26 @@
 -- A name in braces stands for the text under that name.
 
 -- name: prepare
--- Always on, not only while sweeping: a page that splits leaves copies of its rows behind.
+-- Always on, not only while sweeping: the runner's own updates free space that held data.
 pragma secure_delete = on;
-create temp table if not exists clearing (seq integer primary key, unit, at, events);
+create temp table if not exists detailed (seq integer primary key);
+create temp table if not exists emptied (seq integer primary key);
+create temp table if not exists repacking (seq integer primary key, unit, at, events, payloads);
 
 -- name: settled
 ('delivered', 'filtered', 'dead_lettered', 'rejected')
 
 -- name: is_member
 -- Of the family of `head`. An unsent letter never is, and a sent one may head its own.
-member.id >= head.id and member.id < head.id || ';' and member.state in {settled}
+-- The + keeps the planner off the index of states.
+member.id >= head.id and member.id < head.id || ';' and +member.state in {settled}
 and (head.kind = 'packet' or member.number = head.number)
 
 -- name: members
 select member.number
 from json_each(?) cross join units as head on head.number = value
 cross join units as member on {is_member}
-where head.state in {settled}
+where +head.state in {settled}
 
 -- name: walk
 -- Steps in order, until one is too young or enough has been found. A packet is found at its
@@ -65,44 +68,58 @@ select 'next_seq', seq + json_array_length(events) from steps
 where seq = (select max(seq) from steps)
 on conflict do update set value = max(cast(value as integer), cast(excluded.value as integer));
 
+-- name: empty_steps
+-- Also before a delete. Deleting merges pages, and that can leave a copy of a row that was
+-- only moved in the unused part of its old page, where secure_delete does not reach.
+update steps set payloads = null where unit in ({members}) and payloads is not null;
+
 -- name: remove_steps
 delete from steps where unit in ({members});
 
 -- name: remove_units
 delete from units where number in ({members});
 
--- name: has_details
-case when json_valid(events)
-then exists (select 1 from json_each(events) where json_type(value, '$[2]') != 'null')
-else 1 end
+-- name: note_detailed
+insert into detailed
+select seq from steps
+where seq in (
+    select seq from steps where unit in ({members}) union all select value from json_each(?)
+) and exists (select 1 from json_each(events) where json_type(value, '$[2]') != 'null');
 
--- name: take_steps
--- SQLite merges pages when a row is deleted, but not when it shrinks. So steps are taken out,
--- and put back without their data.
-insert into clearing
-select seq, unit, at, events from steps
-where unit in ({members}) and (payloads is not null or {has_details})
-union all
-select seq, unit, at, events from steps
-where seq in (select value from json_each(?)) and {has_details};
-
--- name: taken_details
+-- name: details
 select json_group_array(json_array(seq, events)) from (
-    select seq, events from clearing where seq > ? and {has_details} order by seq limit ?
+    select seq, events from detailed cross join steps using (seq)
+    where detailed.seq > ? order by detailed.seq limit ?
 );
 
 -- name: set_details
-update clearing set events = json_extract(value, '$[1]')
+update steps set events = json_extract(value, '$[1]')
 from json_each(?) where seq = json_extract(value, '$[0]');
 
+-- name: forget_detailed
+delete from detailed;
+
+-- name: note_emptied
+insert or ignore into emptied
+select seq from steps where unit in ({members}) and payloads is not null;
+
+-- name: first_with_payloads
+select json_quote(min(+seq)) from steps where unit in ({members}) and payloads is not null;
+
+-- name: take_emptied
+insert into repacking select * from steps where seq in (select seq from emptied where seq < ?);
+
+-- name: forget_emptied
+delete from emptied where seq < ?;
+
 -- name: drop_taken
-delete from steps where seq in (select seq from clearing);
+delete from steps where seq in (select seq from repacking);
 
 -- name: put_back
-insert into steps (seq, unit, at, events) select * from clearing;
+insert into steps select * from repacking;
 
 -- name: forget_taken
-delete from clearing;
+delete from repacking;
 
 -- name: errors
 select json_group_array(json_array(number, error)) from units

@@ -13,6 +13,7 @@ def purge_statements(numbers: Sequence[int]) -> list[tuple[str, Sequence[object]
     sql, listed = queries(), (write_stored_json(list(numbers)),)
     return [
         (sql["keep_next_seq"], ()),
+        (sql["empty_steps"], listed),
         (sql["remove_steps"], listed),
         (sql["remove_units"], listed),
     ]

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pipo_lang.model.pipeline import Retention
 from pipo_lang.values import duration_ms, size_in_bytes, write_stored_json
 from pipo_lang.values.times import MAX_INSTANT_MS
-from pipo_runner.journal.retention.clearing import clear, rewrite, without_text
+from pipo_runner.journal.retention.clearing import clear, repack_behind, rewrite, without_text
 from pipo_runner.journal.retention.marks import Found, Marks
 from pipo_runner.journal.retention.removing import purge_statements
 from pipo_runner.journal.retention.space import Space
@@ -44,9 +44,14 @@ class Sweeper:
             self._goes_round_again = False
             self._round += (self._size, self._trail, self._dlq, self._data, self._rejected)
             self._round += (self._purges, self._shrink, self._finish)
-        while self._round:
-            if self._round.popleft()(policy, now):
-                return True
+        try:
+            while self._round:
+                if self._round.popleft()(policy, now):
+                    return True
+        except sqlite3.Error:
+            # The other jobs get their turn first: on a full disk, one of them may make room.
+            self._goes_round_again = True
+            raise
         return self._goes_round_again
 
     # Each job says whether it has used up the step.
@@ -73,7 +78,7 @@ class Sweeper:
 
     def _data(self, policy: Retention, now: int) -> bool:
         found = self._due("data", ("delivered", "filtered"), policy.data, now)
-        return self._handle(found, self._clear, pipeline_steps=True)
+        return self._handle(found, self._clear_and_repack, pipeline_steps=True)
 
     def _rejected(self, policy: Retention, now: int) -> bool:
         return self._handle(self._due("rejected", ("rejected",), policy.rejected, now), self._clear)
@@ -131,3 +136,7 @@ class Sweeper:
 
     def _clear(self, found: Found) -> None:
         clear(self._session, found.numbers, found.pipeline_steps)
+
+    def _clear_and_repack(self, found: Found) -> None:
+        repack_behind(self._session, found.numbers)
+        self._clear(found)
