@@ -1,8 +1,6 @@
 """Compare a fixture's report with the snapshot that was kept of it."""
 
-import re
 from collections.abc import Iterator
-from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +16,7 @@ from pipo_lang.values import (
     write_json_indented,
 )
 from pipo_runner.dry_run.report import Report
+from pipo_runner.operations.changes import changes
 
 __all__ = ["Verdict", "differences", "judge"]
 
@@ -51,17 +50,9 @@ def judge(report: Report, folder: Path, *, update: bool) -> Verdict:
     return Verdict(report, "updated") if update else Verdict(report, "fail", found)
 
 
-def differences(old: Value, new: Value, path: str = "$") -> Iterator[str]:
-    """Key order is free. List order counts, and so does null against absent, and true against 1."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            step = f".{key}" if re.fullmatch(r"[A-Za-z_$][\w$]*", key) else f"[{write_json(key)}]"
-            yield from differences(old.get(key, UNDEFINED), new.get(key, UNDEFINED), path + step)
-    elif isinstance(old, list) and isinstance(new, list):
-        for index, pair in enumerate(zip_longest(old, new, fillvalue=UNDEFINED)):
-            yield from differences(*pair, f"{path}[{index}]")
-    elif (before := _shown(old)) != (after := _shown(new)):
-        yield f"{path}: {before} → {after}"
+def differences(old: Value, new: Value) -> Iterator[str]:
+    for path, before, after in changes(old, new, "$"):
+        yield f"{path}: {_shown(before)} → {_shown(after)}"
 
 
 def _compare(stored: bytes, result: Value) -> list[str]:

@@ -5,6 +5,8 @@ A time that is a number counts epoch milliseconds, and one that is text is ISO 8
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+PROTOCOL = 1
+
 Object = dict[str, Any]
 
 

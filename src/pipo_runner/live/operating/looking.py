@@ -13,10 +13,9 @@ from pipo_runner.history.view import History
 from pipo_runner.live.parts import Parts
 from pipo_runner.operations.arguments import Nothing
 from pipo_runner.operations.handling import Progress
+from pipo_runner.operations.results import PROTOCOL
 
 __all__ = ["Looking"]
-
-_PROTOCOL = 1
 
 
 @attrs.define(eq=False)
@@ -32,7 +31,7 @@ class Looking:
 
         steering, graph = self._parts.steering, self._parts.versions.in_force
         return {
-            "protocol": _PROTOCOL,
+            "protocol": PROTOCOL,
             "pipeline": graph.plan.name,
             "version": graph.version,
             "pid": os.getpid(),
