@@ -167,11 +167,13 @@ class Runner:
 
     async def _finish(self, control: ControlSocket) -> None:
         parts, listener = self._parts, self._listener
-        if not parts.steering.ending:
+        has_crashed = not parts.steering.ending  # and must not look like a clean stop
+        if has_crashed:
             parts.steering.stop()
         save_meter(parts)
+        last = parts.commits.add_statements() if has_crashed else parts.steering.ended()
         with trio.move_on_after(_LAST_COMMIT_S):
-            await parts.steering.ended().done.wait()
+            await last.done.wait()
         parts.admission.dismiss_followers()
         with trio.move_on_after(_GRACE_S):
             await until(lambda: not (control.is_answering or (listener and listener.is_answering)))

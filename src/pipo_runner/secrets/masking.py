@@ -39,9 +39,10 @@ class Masker:
         # What a program prints is logged line by line, so a key's lines each stand alone.
         lines = [line.strip() for _, value in named for line in value.splitlines()]
         forms = [form for _, value in named for form in _forms(value)]
-        self._shown = _any_of([*forms, *(line for line in lines if len(line) >= _SHORTEST_STORED)])
+        exact = _any_of([*forms, *(line for line in lines if len(line) >= _SHORTEST_STORED)])
+        self._shown = re.compile("|".join([exact.pattern, *(_in_any_url(v) for _, v in named)]))
         # Messages quote only the start of a long value, and then an ellipsis.
-        self._beginnings = [value for _, value in named if len(value) > _SHORTEST_STORED]
+        self._beginnings = [form for form in set(forms) if len(form) > _SHORTEST_STORED]
         starts = _any_of(value[:_SHORTEST_STORED] for value in self._beginnings).pattern
         self._cut_short = re.compile(f"(?:{starts}).{{0,200}}?(?=['\"]?(\\.\\.\\.|…))")
         for name, value in named:
@@ -111,6 +112,16 @@ def _forms(value: str) -> list[str]:
             encoded = base64.b64encode(bytes(before) + raw).decode()
             forms.append(encoded[(before * 8 + 5) // 6 : (before + len(raw)) * 8 // 6])
     return forms
+
+
+def _in_any_url(value: str) -> str:
+    """A pattern. Each library has its own idea of which characters to percent-encode."""
+    return "".join(
+        each
+        if each.isascii() and each.isalnum()
+        else f"(?:(?i:%{each.encode().hex('%')})|{re.escape(each)})"
+        for each in value
+    )
 
 
 def _in_json(text: str) -> str:

@@ -66,3 +66,11 @@ def test_a_secret_that_a_message_cuts_short_is_masked():
 
 def test_each_line_of_a_key_is_masked_by_itself():
     assert Masker([("key", "first line\nsecond line\n")]).mask("<second line>") == "<***>"
+
+
+@pytest.mark.parametrize(
+    "spelling", ["p@ss/w%22d-and-more", 'p%40ss%2fw"d%2Dand-more', "p%40ss%2Fw%22d-a…"]
+)
+def test_a_secret_is_masked_when_partly_encoded_or_encoded_and_cut_short(spelling):
+    masked = Masker([("key", 'p@ss/w"d-and-more')]).mask(f"echo: {spelling}")
+    assert masked.removesuffix("…") == "echo: ***"
