@@ -36,9 +36,16 @@ class MadeJournal:
         row = {
             **dict.fromkeys(("hops", "attempts", "wake_at", "acked"), 0),
             **dict.fromkeys(("received_at", "step_at", "updated_at"), at),
-            **{"number": number, "id": id, "kind": kind, "parent": self._numbers.get(parent)},
-            **{"version": 1, "input": "input", "trigger": "http", "source": "test"},
-            **{"state": "accepted", "cursor": "$output"},
+            "number": number,
+            "id": id,
+            "kind": kind,
+            "parent": self._numbers.get(parent),
+            "version": 1,
+            "input": "input",
+            "trigger": "http",
+            "source": "test",
+            "state": "accepted",
+            "cursor": "$output",
         }
         marks = ",".join("?" * len(row))
         self.db.execute(f"insert into units ({','.join(row)}) values ({marks})", [*row.values()])

@@ -57,8 +57,8 @@ class Versions:
     def _unified(self, old: Version, new: Version) -> list[str]:
         import difflib
 
-        labels = [f"{each['text'][1]} v{each['version']}" for each in (old, new)]
-        return list(difflib.unified_diff(self._lines(old), self._lines(new), *labels))
+        was, is_now = (f"{each['text'][1]} v{each['version']}" for each in (old, new))
+        return list(difflib.unified_diff(self._lines(old), self._lines(new), was, is_now))
 
     def _lines(self, version: Version) -> list[str]:
         # Masked whole, since a secret may span lines.

@@ -102,9 +102,18 @@ def test_stats_count_packets_and_rank_latencies(journal, history):
     }
     stats = history.stats(T0 + 61_000, meter=meter, nodes=["shape"], started_at=T0)
     assert stats == {
-        **{"accepted": 5, "delivered": 1, "filtered": 1, "rejected": 1, "dead_lettered": 1},
-        **{"pending": 2, "escalated": 1, "blocked": 0, "unsent_dead_letters": 1},
-        **{"uptime": 61, "in_per_min": 5, "last_delivery_at": "1970-01-01T00:00:00.000Z"},
+        "accepted": 5,
+        "delivered": 1,
+        "filtered": 1,
+        "rejected": 1,
+        "dead_lettered": 1,
+        "pending": 2,
+        "escalated": 1,
+        "blocked": 0,
+        "unsent_dead_letters": 1,
+        "uptime": 61,
+        "in_per_min": 5,
+        "last_delivery_at": "1970-01-01T00:00:00.000Z",
         "latency": {
             "shape": {"count": 20, "p50_ms": 10, "p95_ms": 19, "max_ms": 20},
             "output": {"count": 0, "p50_ms": None, "p95_ms": None, "max_ms": None},

@@ -30,7 +30,7 @@ async def test_a_status_at_rest_has_the_figures_and_the_pause(workspace):
     assert workspace.journal.read_bytes() == before
 
 
-async def test_a_halted_pipeline_has_failed_until_it_next_starts(workspace):
+async def test_a_halted_pipeline_has_failed(workspace):
     await workspace.define(nodes={"bad": {**FAILING, "on_error": {"then": "halt"}}}).deliver({})
     assert ask(workspace, "status")["state"] == "failed"
 
