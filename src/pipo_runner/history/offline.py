@@ -11,6 +11,7 @@ from pipo_lang.values import Value
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.view import History
 from pipo_runner.home import Home
+from pipo_runner.operations.results import PROTOCOL
 from pipo_runner.operations.table import OPERATIONS
 from pipo_runner.operations.validation import read_arguments
 from pipo_runner.secrets.masking import Masker
@@ -18,7 +19,6 @@ from pipo_runner.secrets.providers import resolve_secrets
 
 __all__ = ["answer_offline"]
 
-_PROTOCOL = 1
 _QUIET_PROVIDERS = ("env:", "file:")  # the others may prompt, or use the network
 _SHOWING_PAYLOADS = ("packet", "events")
 
@@ -37,7 +37,7 @@ def answer_offline(
     with closing(History(path, mask=Masker(secrets).mask, withheld=withheld)) as history:
         if op == "status":
             return {
-                "protocol": _PROTOCOL,
+                "protocol": PROTOCOL,
                 "pipeline": pipeline,
                 **dict.fromkeys(("pid", "started_at", "socket", "note", "input", "listen")),
                 "ops": offline,

@@ -8,7 +8,7 @@ from importlib import resources
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json
 from pipo_runner.history.fragments import with_fragments
-from pipo_runner.journal.opening import _format_of, connect, damaged, named_queries
+from pipo_runner.journal.opening import connect, damaged, format_of, named_queries
 
 __all__ = ["Reader"]
 
@@ -72,7 +72,7 @@ class Reader:
 
 def _require_current_format(path: str) -> None:
     known = len(list((resources.files("pipo_runner.journal") / "migrations").iterdir()))
-    if (found := _format_of(path)) != known:
+    if (found := format_of(path)) != known:
         raise PipoError(
             "journal",
             f"{path} has format {found}, and this Pipo reads format {known}",

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from pipo_lang.errors import PipoError
 
-__all__ = ["connect", "damaged", "named_queries", "open_for_writing"]
+__all__ = ["connect", "damaged", "format_of", "named_queries", "open_for_writing"]
 
 _APPLICATION_ID = 0x5049504F  # "PIPO"
 _OLDEST_SQLITE = (3, 35)
@@ -40,7 +40,7 @@ def open_for_writing(path: str) -> sqlite3.Connection:
             hint="use a newer build of Python",
         )
     migrations = sorted((_FILES / "migrations").iterdir(), key=lambda file: file.name)
-    applied = _format_of(path) if os.path.exists(path) else 0
+    applied = format_of(path) if os.path.exists(path) else 0
     if applied > len(migrations):
         raise PipoError(
             "journal",
@@ -79,7 +79,7 @@ def damaged(path: str, cause: object) -> PipoError:
     )
 
 
-def _format_of(path: str) -> int:
+def format_of(path: str) -> int:
     # Read-only: closing a writable connection would fold the WAL into a damaged file.
     with closing(connect(path, "ro")) as db:
         tables, owner, format, size = db.execute(
