@@ -92,11 +92,11 @@ class Placing:
                 ready.append(move)
         station.put_back(ready)
 
-    def send_all_away(self) -> None:
+    def send_all_away(self, *, but_batches: bool) -> None:
         """Keep in memory only what is under way. What gates hold is asked again."""
         self.lanes.send_followers_away()
         for station in self.stations.values():
-            for move in station.take_all():
+            for move in () if but_batches and station.pace.batch else station.take_all():
                 self.send_away(move.unit, until=0)
             station.guard.held.clear()
             station.over_rate.clear()

@@ -118,10 +118,10 @@ class Scheduler:
     def acked(self, number: int) -> None:
         self._placing.nudge(number)
 
-    def forget_ready(self) -> Collection[int]:
+    def forget_ready(self, *, but_batches: bool = False) -> Collection[int]:
         """Have every unit read again, since its rows will change. Gives those under way."""
         self._backlog.shed(everything=True)
-        self._placing.send_all_away()
+        self._placing.send_all_away(but_batches=but_batches)
         for number in list(self._sleepers.timers.at):
             self._sleepers.timers.set(number, 0)
         return list(self._placing.room.sizes)
@@ -133,7 +133,7 @@ class Scheduler:
 
     def hand_over(self) -> dict[str, int]:
         """Mark what is in flight for the agent. Gives how many rest, and how many are under way."""
-        under_way, sleepers = self.forget_ready(), self._sleepers
+        under_way, sleepers = self.forget_ready(but_batches=True), self._sleepers
         resting = [*sleepers.timers.at, *sleepers.deadlines.at, *sleepers.awaiting(_IN_FLIGHT)]
         for number in resting:
             sleepers.hurry(number)

@@ -15,7 +15,7 @@ from pipo_runner.live.operating.finding import (
     families_of,
     graph_of,
     in_portions,
-    numbers_of,
+    numbers_of_packets,
     refusal,
 )
 from pipo_runner.live.parts import Parts
@@ -89,7 +89,7 @@ async def _chosen(parts: Parts, args: Purge, progress: Progress) -> AsyncIterato
     """Packets that are named go in one portion, so that it is all of them or none."""
     parts.steering.require_running()
     if args.ids:
-        yield await numbers_of(parts, args.ids)
+        yield await numbers_of_packets(parts, args.ids)
         return
     finding = partial(parts.journal.extent, ("dead_lettered", ""), last=None, since=None)
     async for numbers in in_portions(parts, await parts.threads.run(finding), progress):

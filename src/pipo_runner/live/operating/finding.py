@@ -19,6 +19,7 @@ __all__ = [
     "graph_of",
     "in_portions",
     "numbers_of",
+    "numbers_of_packets",
     "refusal",
 ]
 
@@ -45,14 +46,20 @@ async def numbers_of(parts: Parts, ids: Sequence[str]) -> list[int]:
     return sorted(numbers.values())
 
 
+async def numbers_of_packets(parts: Parts, ids: Sequence[str]) -> list[int]:
+    numbers = await numbers_of(parts, ids)
+    if copy := next((id for id in ids if ":" in id), None):
+        hint = f"name its packet, {copy.partition(':')[0]}"
+        raise OperationError("invalid_state", f"{copy} is a copy", hint=hint, packet_id=copy)
+    return numbers
+
+
 async def families_of(parts: Parts, numbers: Sequence[int]) -> Families:
     """Without their data."""
     members: dict[str, list[Unit]] = {}
     lost: dict[str, PipoError] = {}
     for row in await parts.threads.run(parts.journal.families, numbers):
         unit, outcome = parts.rows.unit(row)
-        if unit.kind == "copy" and unit.packet_id not in members:
-            raise refusal(unit, "is a copy", hint=f"name its packet, {unit.packet_id}")
         members.setdefault(unit.packet_id, []).append(unit)
         if isinstance(outcome, Lost):
             lost[unit.packet_id] = outcome.error

@@ -21,7 +21,7 @@ from pipo_runner.live.operating.finding import (
     families_of,
     graph_of,
     in_portions,
-    numbers_of,
+    numbers_of_packets,
     refusal,
 )
 from pipo_runner.live.parts import Parts
@@ -40,7 +40,7 @@ async def rerun(parts: Parts, args: Rerun, progress: Progress) -> Value:
     parts.steering.require_running()
     rerunning = _Rerunning(parts, args, is_dry=args.dry)
     if args.ids:
-        numbers = await numbers_of(parts, args.ids)
+        numbers = await numbers_of_packets(parts, args.ids)
         if not args.dry:  # one that cannot be rerun refuses them all
             await _Rerunning(parts, args, is_dry=True).take(numbers)
         await rerunning.take(numbers)
@@ -103,6 +103,7 @@ class _Rerunning:
     ) -> _Eligible | None:
         packet = family[0]
         version = self._in_force.version if self._args.current else packet.version
+        await self._pipeline(packet.version)  # for a step that only that version has
         try:
             if lost:
                 raise lost
@@ -120,7 +121,6 @@ class _Rerunning:
             return None
         self._count += 1
         if len(self._packets) < MOST_LISTED:
-            await self._pipeline(version)
             units = [unit.id for unit in family if unit.number in arrivals]
             self._packets.append({"packet_id": packet.id, "version": version, "units": units})
         return _Eligible(family, arrivals)
