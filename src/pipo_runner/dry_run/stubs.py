@@ -9,9 +9,31 @@ from pipo_runner.flow.moves import Returned
 
 __all__ = ["NoStub", "Stubs"]
 
+_ERROR_FIELDS: dict[str, tuple[type, ...]] = {
+    "message": (str,),
+    "type": (str,),
+    "status": (int,),
+    "retry_after": (int, float),
+    "permanent": (bool,),
+}
+
 
 class NoStub(PipoError):
     """The fixture is at fault, not the pipeline, so no error policy applies."""
+
+
+class _StubError(PipoError):
+    def __init__(
+        self,
+        message: str = "the stub failed",
+        type: str | None = None,
+        status: int | None = None,
+        retry_after: float | None = None,
+        permanent: bool = False,
+    ) -> None:
+        type = type or ("status" if status else "stub")
+        super().__init__(type, message, hint="the stub asks for this failure")
+        self.status, self.retry_after, self.permanent = status, retry_after, permanent
 
 
 class Stubs:
@@ -40,5 +62,18 @@ class Stubs:
             self._calls[node] += 1
         match answer:
             case {"$error": str(message), **others} if not others:
-                return PipoError("stub", message, hint="the stub asks for this failure")
+                return _StubError(message)
+            case {"$error": dict(fields), **others} if not others:
+                return _described(node, fields)
         return Returned(answer)
+
+
+def _described(node: str, fields: dict[str, Value]) -> PipoError:
+    for name, value in fields.items():
+        if type(value) not in _ERROR_FIELDS.get(name, ()):
+            raise NoStub(
+                "stub.invalid",
+                f"the $error in the stub of '{node}' has a wrong '{name}'",
+                hint="it takes message and type (text), status, retry_after (numbers), permanent",
+            )
+    return _StubError(**fields)

@@ -5,7 +5,7 @@ from typing import Literal
 import attrs
 
 from pipo_connectors.catalog import CATALOG
-from pipo_lang.model.pipeline import Pipeline
+from pipo_lang.model.pipeline import ErrorPolicy, Pipeline
 from pipo_lang.values import duration_ms, rate_of
 from pipo_runner.flow.units import BATCH, DEAD_LETTER, OUTPUT, VERIFY
 
@@ -37,8 +37,15 @@ def paces_of(pipeline: Pipeline) -> dict[str, Pace]:
         paces[DEAD_LETTER] = Pace(pool, is_guarded=True)
     for name, node in pipeline.nodes.items():
         pool = "functions" if (node.tap or node.transform or "").startswith("fn.") else "workers"
-        paces[name] = Pace(pool, _rate(node.rate), is_guarded=node.on_error.then != "continue")
+        paces[name] = Pace(
+            pool, _rate(node.rate), is_guarded=_last_word(node.on_error) != "continue"
+        )
     return paces
+
+
+def _last_word(policy: ErrorPolicy) -> str | None:
+    catch_alls = (rule.then for rule in policy.rules or () if rule.then and not rule.when)
+    return next(catch_alls, policy.then)
 
 
 def _rate(text: str | None) -> tuple[int, int] | None:

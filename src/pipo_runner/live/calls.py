@@ -54,12 +54,14 @@ class Calls:
         now, moves = self._now(), []
         for number, result in results:
             attempt, move = self._calling.pop(number)
-            answer = result if isinstance(result, PipoError) else Returned(result)
-            outcome = Ruled(move.next, answer) if isinstance(move.next, Consult) else answer
-            if isinstance(outcome, PipoError):
-                moves += self._outcomes.failed(attempt, [move], outcome)
-                continue
-            if attempt.station.is_watched:
-                self._outcomes.succeeded(attempt, 1)
-            moves.append(advance(self._versions[move.unit.version].graph, move.unit, outcome, now))
+            if isinstance(move.next, Consult):
+                answer = result if isinstance(result, PipoError) else Returned(result)
+                moves.append(self._outcomes.advance(move.unit, Ruled(move.next, answer)))
+            elif isinstance(result, PipoError):
+                moves += self._outcomes.failed(attempt, [move], result)
+            else:
+                if attempt.station.is_watched:
+                    self._outcomes.succeeded(attempt, 1)
+                graph = self._versions[move.unit.version].graph
+                moves.append(advance(graph, move.unit, Returned(result), now))
         self._recording.record(moves, urgent=True)

@@ -7,8 +7,8 @@ import attrs
 from pipo_connectors.failures import StepError
 from pipo_lang.errors import PipoError
 from pipo_runner.flow.advance import advance
-from pipo_runner.flow.moves import Transition
-from pipo_runner.flow.units import step_name
+from pipo_runner.flow.moves import Outcome, Transition
+from pipo_runner.flow.units import Unit, step_name
 from pipo_runner.live.commits import Commits
 from pipo_runner.live.reads import Reads
 from pipo_runner.live.terminal import Log
@@ -57,4 +57,11 @@ class Outcomes:
             return []
         stalled = self._reads.stalled
         is_handed_over = stalled and self._scheduler.take_for_the_agent(charged.unit)
-        return [advance(graph, charged.unit, stalled if stalled and is_handed_over else error, now)]
+        return [self.advance(charged.unit, stalled if stalled and is_handed_over else error)]
+
+    def advance(self, unit: Unit, failure: Outcome) -> Transition:
+        move = advance(self._versions[unit.version].graph, unit, failure, self._now())
+        for type, step, _, _ in move.events:
+            if type == "node.failed_continued" and step:  # then holding others back saves nothing
+                self._scheduler.dispatch.open_guard(unit.version, step)
+        return move

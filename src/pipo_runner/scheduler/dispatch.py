@@ -40,7 +40,11 @@ class Dispatch:
     def succeeded(self, attempt: Attempt, units: int, now: int) -> None:
         attempt.station.ended(attempt, units, now)
         attempt.station.not_before = 0
-        for number in attempt.station.guard.succeeded():
+        self.open_guard(attempt.station.version, attempt.station.step)
+
+    def open_guard(self, version: int, step: str) -> None:
+        station = self._placing.stations.get((version, step))
+        for number in station.guard.open() if station else ():
             self._placing.sleepers.wake(number, Awaits.GATE)
 
     def failed(
@@ -58,7 +62,9 @@ class Dispatch:
             station.halve(len(moves))
         else:
             charged, moves = moves[0], moves[1:]
-            if station.pace.is_guarded and station.guard.closes_on(charged.unit.number, error, now):
+            # Retries do not count, or old poison packets would close the guard again and again.
+            counts = station.pace.is_guarded and not charged.unit.attempts
+            if counts and station.guard.closes_on(charged.unit.number, error):
                 moves = [*moves, *station.take_all()]
         self._placing.put_back(station, moves)
         return charged

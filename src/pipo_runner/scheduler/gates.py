@@ -51,19 +51,20 @@ class OutageGuard:
         self.failed: set[int] = set()
         self._probes = 0
 
-    def closes_on(self, number: int, error: PipoError, now: int) -> bool:
-        """Count a unit's failure. True if that was one too many."""
+    def closes_on(self, number: int, error: PipoError) -> bool:
+        """Count a unit's first failure. True if that was one too many."""
         status, type = getattr(error, "status", None) or 0, getattr(error, "type", None)
         if self.is_closed or not (status == 429 or status >= 500 or type in _UNREACHABLE):
             return False
         self.failed.add(number)
-        self.is_closed, self.probe_at = len(self.failed) == _FAILURES_IN_A_ROW, now + _PROBE_MS
+        self.is_closed = len(self.failed) == _FAILURES_IN_A_ROW
         return self.is_closed
 
-    def succeeded(self) -> deque[int]:
+    def open(self) -> deque[int]:
         """Gives the units that were held."""
         held, self.held, self.is_closed = self.held, deque(), False
         self.failed.clear()
+        self.probe_at = self._probes = 0
         return held
 
     def probe(self, now: int) -> int | None:
