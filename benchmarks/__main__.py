@@ -10,6 +10,7 @@ import sys
 import tempfile
 
 from benchmarks.authoring.suite import run_authoring
+from benchmarks.features.suite import run_features
 from benchmarks.harness.failures import Unavailable
 from benchmarks.harness.machine import describe_machine
 from benchmarks.harness.options import parse_options
@@ -17,8 +18,14 @@ from benchmarks.harness.report import render_report
 from benchmarks.intake.contenders import CONTENDERS
 from benchmarks.intake.scenarios import SCENARIOS
 from benchmarks.intake.suite import run_intake
+from benchmarks.journal.suite import run_journal
 
-SUITES = {"intake": run_intake, "authoring": run_authoring}
+SUITES = {
+    "intake": run_intake,
+    "journal": run_journal,
+    "features": run_features,
+    "authoring": run_authoring,
+}
 
 
 def main() -> int:

@@ -15,7 +15,7 @@ from benchmarks.authoring.jobs import (
     running_fixtures,
 )
 from benchmarks.harness.failures import Unavailable, WrongResult
-from benchmarks.harness.markdown import figure, table
+from benchmarks.harness.markdown import figure, spread, table
 from benchmarks.harness.options import Options
 from benchmarks.harness.processes import Command, end_of_log, run_to_end
 from benchmarks.harness.report import Findings, show_progress
@@ -50,8 +50,7 @@ def run_authoring(options: Options) -> Findings:
             show_progress(f"FAILED {failures[-1]}")
             continue
         medians[job.title] = median(times)
-        spread = f"{figure(median(times))} ({figure(min(times))} to {figure(max(times))})"
-        lines.append([job.title, spread, figure(first)])
+        lines.append([job.title, spread(times), figure(first)])
         show_progress(f"{job.title}: {figure(median(times))} s")
     figures = table(["Command", "Seconds (range)", "First run"], lines)
     return Findings(

@@ -1,12 +1,13 @@
-"""Send requests to a port of 127.0.0.1: one at a time, or a timed load from wrk."""
+"""Send requests to a port of 127.0.0.1: one, an exact number, or a timed load from wrk."""
 
 import http.client
 import json
+import selectors
 import socket
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import attrs
@@ -53,6 +54,33 @@ class Endpoint:
                 return answer.status
         except (OSError, http.client.HTTPException):
             return None
+
+    def post_all(self, bodies: Iterable[bytes], *, connections: int) -> None:
+        """Keep one request open on each connection until every body has had its 202."""
+        head = (
+            f"POST {self.route} HTTP/1.1\r\nHost: {HOST}:{self.port}\r\n"
+            "Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
+        ).encode()
+        requests = (head % (len(body), body) for body in bodies)
+        try:
+            with ExitStack() as stack, selectors.DefaultSelector() as waiting:
+                for _, request in zip(range(connections), requests, strict=False):
+                    sock = stack.enter_context(socket.create_connection((HOST, self.port), 30))
+                    sock.sendall(request)
+                    waiting.register(sock, selectors.EVENT_READ)
+                while waiting.get_map():
+                    if not (ready := waiting.select(30)):
+                        raise WrongResult("no answer came in 30 s")
+                    for key, _ in ready:
+                        # An answer is one small write, which loopback never splits.
+                        if not (answer := key.fileobj.recv(65536)).startswith(b"HTTP/1.1 202"):
+                            raise WrongResult(f"a request was answered with {answer!r}")
+                        if request := next(requests, None):
+                            key.fileobj.sendall(request)
+                        else:
+                            waiting.unregister(key.fileobj)
+        except OSError as error:
+            raise WrongResult(f"a connection failed: {error}") from None
 
     def load(
         self,

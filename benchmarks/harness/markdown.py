@@ -1,12 +1,17 @@
 """Numbers and tables as Markdown that also lines up in a terminal."""
 
 from collections.abc import Iterable, Sequence
+from statistics import median
 
-__all__ = ["figure", "table"]
+__all__ = ["figure", "spread", "table"]
 
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def spread(values: Sequence[float]) -> str:
+    return f"{figure(median(values))} ({figure(min(values))} to {figure(max(values))})"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -16,6 +16,7 @@ class Options:
     scenarios: Sequence[str]
     rounds: int
     seconds: int
+    size: int
     cache: Path
     data: Path
 
@@ -32,7 +33,7 @@ def parse_options(
     )
     for flag, what, names in (
         ("--suites", "suites", suites),
-        ("--only", "intake contenders", contenders),
+        ("--only", "contenders", contenders),
         ("--scenarios", "intake loads", scenarios),
     ):
         parser.add_argument(
@@ -49,10 +50,16 @@ def parse_options(
         "--seconds", type=_up_to(60), default=8, help="length of the longest load (default: 8)"
     )
     parser.add_argument(
+        "--size",
+        type=_up_to(10_000_000, least=1000),
+        default=1_000_000,
+        help="settled packets in the large journal; the features scale too (default: %(default)s)",
+    )
+    parser.add_argument(
         "--cache",
         type=_folder,
         default="~/.cache/pipo-bench",
-        help="where peers are installed (default: %(default)s)",
+        help="where peers and filled journals are kept (default: %(default)s)",
     )
     parser.add_argument(
         "--data", type=_folder, help="a folder on the disk to measure (default: data in the cache)"
@@ -73,10 +80,10 @@ def _some_of(known: Sequence[str]) -> Callable[[str], list[str]]:
     return names
 
 
-def _up_to(most: int) -> Callable[[str], int]:
+def _up_to(most: int, *, least: int = 1) -> Callable[[str], int]:
     def count(text: str) -> int:
-        if not (text.isdecimal() and 1 <= int(text) <= most):
-            raise argparse.ArgumentTypeError(f"give a whole number from 1 to {most}")
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"give a whole number from {least} to {most}")
         return int(text)
 
     return count

@@ -25,10 +25,10 @@ def show_progress(message: str) -> None:
 
 def render_report(findings: Sequence[Findings], *, machine: str) -> str:
     targets = [attrs.astuple(target) for each in findings for target in each.targets]
+    header = ["Target", "Goal", "Pipo", "Peer", "Ratio", "Verdict"]
     parts = [
         *(each.figures for each in findings),
-        "## Targets",
-        table(["Target", "Goal", "Pipo", "Peer", "Ratio", "Verdict"], targets),
+        *(["## Targets", table(header, targets)] if targets else []),
         f"Machine: {machine}",
         *_section("Not measured", [line for each in findings for line in each.skipped]),
         *_section("FAILED", [line for each in findings for line in each.failures]),

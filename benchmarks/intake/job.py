@@ -23,8 +23,8 @@ _TALLY = """
 """
 
 
-def valid_body(bio: str) -> bytes:
-    person = {"name": "  Ada 123 ", "age": 36, "bio": bio}
+def valid_body(bio: str, **more: object) -> bytes:
+    person = {"name": "  Ada 123 ", "age": 36, "bio": bio, **more}
     return json.dumps(person, separators=(",", ":")).encode()
 
 

@@ -19,7 +19,7 @@ from benchmarks.intake.figures import Figures
 from benchmarks.intake.job import INVALID_BODY, check_rows, create_table, valid_body
 from benchmarks.intake.scenarios import Scenario
 
-__all__ = ["run_trial"]
+__all__ = ["post_until_accepted", "run_trial"]
 
 START_LIMIT_S = 90
 IDLE_AFTER_S = 2
@@ -53,7 +53,7 @@ def _measure(contender: Contender, scenario: Scenario, site: Site, seconds: int)
             for command in commands
         ]
         memory = MemoryWatch([server.pid for server in servers])
-        _post_until_accepted(endpoint, body, servers, memory, site.log)
+        post_until_accepted(endpoint, body, servers, memory, site.log)
         start_s = time.monotonic() - launched
         if (status := endpoint.post(INVALID_BODY)) != 422:
             raise WrongResult(f"an invalid person got {status}, not 422")
@@ -93,7 +93,7 @@ def _measure(contender: Contender, scenario: Scenario, site: Site, seconds: int)
     )
 
 
-def _post_until_accepted(
+def post_until_accepted(
     endpoint: Endpoint, body: bytes, servers: Servers, memory: MemoryWatch, log: Path
 ) -> None:
     deadline = time.monotonic() + START_LIMIT_S

@@ -106,6 +106,7 @@ def test_a_bad_second_round_takes_the_first_with_it(
             scenarios=["busy"],
             rounds=3,
             seconds=1,
+            size=1000,
             cache=tmp_path,
             data=tmp_path,
         )

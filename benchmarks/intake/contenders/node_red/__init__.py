@@ -10,10 +10,11 @@ from benchmarks.intake.contender import Contender, Site
 __all__ = ["NODE_RED"]
 
 VERSION = "4.1.18"
+FLOWS = Path(__file__).with_name("flows.json")
 
 
-def _prepare(site: Site) -> list[Command]:
-    flows = shutil.copy(Path(__file__).with_name("flows.json"), site.data)
+def _prepare(site: Site, *, flows: Path = FLOWS) -> list[Command]:
+    flows = shutil.copy(flows, site.data)
     settings = shutil.copy(Path(__file__).with_name("settings.js"), site.data)
     program = site.installed / "node_modules/node-red/red.js"
     flags = ["--userDir", site.data, "--settings", settings, "--port", site.port]

@@ -1,0 +1,1 @@
+"""What each feature costs, beside the plain intake job."""

@@ -1,0 +1,1 @@
+"""Whether a runner stays quick and small when its journal is large."""
