@@ -109,6 +109,7 @@ class Journal:
         self._next_seq = seq
 
     def with_writer(self, job: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Never while a commit is under way: the job could end its transaction half-way."""
         with self._reporting():
             return job(self._writer)
 

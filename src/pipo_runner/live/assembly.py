@@ -104,7 +104,8 @@ def _load(
     for older in journal.counts().versions_in_use - {number}:
         plan = journal.plan(older)
         assert plan
-        versions.install(versions.prepare(older, resolve_older(older, plan, setting)))
+        pinned = resolve_older(older, plan, setting, file=change.plan.file)
+        versions.install(versions.prepare(older, pinned))
     versions.install(versions.prepare(number, resolved))
     versions.in_force = versions[number].graph
 

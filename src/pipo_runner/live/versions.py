@@ -1,8 +1,11 @@
 """The versions that are ready to run: the one in force, and those that packets are pinned to."""
 
+import os
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
+
+import attrs
 
 from pipo_lang.errors import PipoError
 from pipo_lang.model.pipeline import Pipeline
@@ -17,7 +20,7 @@ from pipo_runner.plan import Plan
 from pipo_runner.secrets.masking import Masker
 from pipo_runner.secrets.providers import without_secrets
 
-__all__ = ["Resolved", "Versions", "resolve", "resolve_older"]
+__all__ = ["Resolved", "Versions", "relocated", "resolve", "resolve_older"]
 
 
 class Resolved(NamedTuple):
@@ -38,9 +41,14 @@ def resolve(plan: Plan, setting: Setting) -> Resolved:
     return Resolved(plan, env, secrets_of(plan, setting.environ))
 
 
-def resolve_older(version: int, plan: Plan, setting: Setting) -> Resolved:
+def relocated(plan: Plan, *, file: str) -> Plan:
+    """If the pipeline's folder has moved, a stored version's relative paths must follow it."""
+    return plan if os.path.isdir(os.path.dirname(plan.file)) else attrs.evolve(plan, file=file)
+
+
+def resolve_older(version: int, plan: Plan, setting: Setting, *, file: str) -> Resolved:
     try:
-        return resolve(plan, setting)
+        return resolve(relocated(plan, file=file), setting)
     except PipoError as error:
         message = f"packets are pinned to version {version}, and {error.message}"
         raise PipoError(error.code, message, hint=error.hint) from None

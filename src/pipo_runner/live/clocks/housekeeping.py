@@ -35,7 +35,8 @@ def save_meter(parts: Parts) -> None:
 async def sweep(parts: Parts) -> NoReturn:
     from pipo_runner.journal.retention import Sweeper  # once the pipeline is listening
 
-    sweeper, swept_at, swept_by = parts.journal.with_writer(Sweeper), 0, None
+    sweeper = await parts.commits.between_commits(parts.journal.with_writer, Sweeper)
+    swept_at, swept_by = 0, None
 
     def step(policy: Retention) -> bool:
         return parts.journal.with_writer(lambda _: sweeper.step(policy, parts.now()))

@@ -17,7 +17,7 @@ from pipo_runner.journal.statements import Authorship
 from pipo_runner.live.changes import Change, needs_restart
 from pipo_runner.live.operating.controls import on_older_versions
 from pipo_runner.live.parts import Parts
-from pipo_runner.live.versions import Resolved, resolve
+from pipo_runner.live.versions import Resolved, relocated, resolve
 from pipo_runner.operations.arguments import Apply, Rollback
 from pipo_runner.operations.handling import OperationError, Progress
 from pipo_runner.plan import Plan
@@ -54,6 +54,7 @@ class Applying:
             if not (plan := await parts.threads.run(parts.journal.plan, args.version)):
                 hint = f"`pipo history {parts.versions.in_force.plan.name}` lists them"
                 raise PipoError("not_found", f"there is no version {args.version}", hint=hint)
+            plan = relocated(plan, file=parts.versions.in_force.plan.file)
             by = Authorship(args.by, f"rollback to v{args.version}")
             warnings = await parts.threads.run(lambda: [*_changed_files(plan, args.version)])
             applied = await self._change(Change(plan, by, is_the_file=False), args.restart)

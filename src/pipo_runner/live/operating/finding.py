@@ -82,7 +82,8 @@ async def graph_of(parts: Parts, version: int) -> Graph:
     if version not in parts.versions:
         plan = await parts.threads.run(parts.journal.plan, version)
         assert plan
-        resolving = partial(resolve_older, version, plan, parts.setting)
+        file = parts.versions.in_force.plan.file
+        resolving = partial(resolve_older, version, plan, parts.setting, file=file)
         prepared = parts.versions.prepare(version, await parts.threads.run(resolving, abandon=True))
         await parts.hosts.start(prepared.graph)
         parts.versions.install(prepared)
