@@ -1,10 +1,11 @@
 """Read and write a journal. Every method blocks, and a write returns only once it is synced.
 
-One thread may write while another reads.
+One thread may write while others read.
 """
 
 import math
 import sqlite3
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -27,6 +28,7 @@ from pipo_runner.plan import Plan
 __all__ = ["Counts", "Extent", "Journal", "JournalUnavailable", "Standing"]
 
 Result = TypeVar("Result")
+Parameters = Sequence[object] | Mapping[str, object]
 
 _PAGE_UNITS = 2048
 _PAGE_BYTES = 2 << 20
@@ -73,6 +75,7 @@ class Journal:
         self._path = path
         self._sql = named_queries()
         self._is_damaged = False
+        self._reader_lock = threading.Lock()
         with self._reporting():
             self._writer = open_for_writing(path)
             self._writer.executescript(self._sql["define_changes"])
@@ -158,7 +161,7 @@ class Journal:
         """These units in that order, or as many of the first as fit, and whether all did."""
         rows: list[Row] = []
         query = self._sql["units"], {"numbers": write_json(numbers), "with_data": with_data}
-        with self._reporting(), closing(self._reader.execute(*query)) as found:
+        with self._reading(*query) as found:
             for row in found:
                 rows.append(row)
                 if (most_bytes := most_bytes - len(row[-1] or "")) <= 0:
@@ -177,7 +180,7 @@ class Journal:
         """For as many of the first packets as fit: that count, and their families' steps."""
         steps: list[Row] = []
         room, query = _PAGE_BYTES, (self._sql["trails"], (write_json(packets),))
-        with self._reporting(), closing(self._reader.execute(*query)) as found:
+        with self._reading(*query) as found:
             for index, some in groupby(found, key=itemgetter(0)):
                 if room <= 0:
                     return index, steps
@@ -199,14 +202,20 @@ class Journal:
         bounds = {"one": one, "other": other, "after": after, "up_to": up_to, "most": most}
         return list(read_stored_json(self._one("packets_in", bounds)[0]))
 
-    def _one(self, name: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> Row:
+    def _one(self, name: str, parameters: Parameters = ()) -> Row:
         return self._all(name, parameters)[0]
 
-    def _all(
-        self, name: str, parameters: Sequence[object] | Mapping[str, object] = ()
-    ) -> list[Row]:
-        with self._reporting():
-            return self._reader.execute(self._sql[name], parameters).fetchall()
+    def _all(self, name: str, parameters: Parameters = ()) -> list[Row]:
+        with self._reading(self._sql[name], parameters) as found:
+            return found.fetchall()
+
+    @contextmanager
+    def _reading(self, sql: str, parameters: Parameters) -> Iterator[sqlite3.Cursor]:
+        # A query that began while another was open would see that one's older snapshot.
+        with self._reader_lock, self._reporting():
+            cursor = self._reader.execute(sql, parameters)
+            with closing(cursor):
+                yield cursor
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

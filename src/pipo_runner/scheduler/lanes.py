@@ -111,7 +111,9 @@ class Lanes:
     @property
     def spare_places(self) -> int | None:
         """With one lane, nothing is gained by starting more units than can follow."""
-        return _FOLLOWERS - len(self.lines.spots) if self._is_single else None
+        lanes = self.lines.first
+        is_one_lane = self._is_single and len(lanes) == (_EVERYONE in lanes) + (_BATCHED in lanes)
+        return _FOLLOWERS - len(self.lines.spots) if is_one_lane else None
 
     def _leave(self, number: int) -> None:
         if (lane := self.lines.leave(number)) is not None:
