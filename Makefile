@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test lint format bench
+.PHONY: install demo test lint format bench soak
 
 install: $(READY)
 
@@ -29,3 +29,8 @@ format: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+SEEDS ?= 0:2000
+
+soak: $(READY)
+	$(BIN)/python -m conformance.simulation $(SEEDS)

@@ -7,7 +7,7 @@ import signal
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import count
+from itertools import count, product
 
 import pytest
 
@@ -15,6 +15,8 @@ from tests.support.process import pipo_run, wait_for
 from tests.support.workspace import to_file, to_sqlite
 
 SENDERS = 8
+LANES = 5
+SIDES = ["left", "right"]
 TAGGED = {"tag": {"transform": "map", "with": {"data": {"n": "${data.n}", "at": "${now()}"}}}}
 IN_TABLE = {"check": "record_exists", "with": {"where": {"packet_id": "${meta.packet_id}"}}}
 IN_FILE = {"check": "line_contains", "with": {"value": "${meta.packet_id}"}}
@@ -38,6 +40,17 @@ def kill_under_load(workspace, numbers, acknowledged, *, after):
         assert runner.end(signal.SIGKILL) == -signal.SIGKILL
     for sender in senders:
         sender.result()
+
+
+def kill_and_drain(workspace, *, rounds):
+    chance, numbers, acknowledged = random.Random(1), count(), []
+    for _ in range(rounds):
+        kill_under_load(workspace, numbers, acknowledged, after=chance.randrange(1, 600))
+    with pipo_run(workspace) as runner:
+        assert runner.end() == 0
+    starts = [detail for type, _, detail in workspace.events(None) if type == "pipeline.started"]
+    assert any(start["recovered"] for start in starts), "no kill caught a packet on its way"
+    return acknowledged
 
 
 def in_table(workspace):
@@ -65,11 +78,7 @@ def in_csv(workspace):
 )
 def test_every_acknowledged_packet_is_stored_once(workspace, rounds, keys, stored):
     workspace.define(nodes=TAGGED, **keys)
-    chance, numbers, acknowledged = random.Random(1), count(), []
-    for _ in range(rounds):
-        kill_under_load(workspace, numbers, acknowledged, after=chance.randrange(1, 600))
-    with pipo_run(workspace) as runner:
-        assert runner.end() == 0
+    acknowledged = kill_and_drain(workspace, rounds=rounds)
 
     copies = Counter(stored(workspace))
     assert set(copies.values()) == {1}
@@ -77,5 +86,28 @@ def test_every_acknowledged_packet_is_stored_once(workspace, rounds, keys, store
     assert workspace.states() == ["delivered"] * len(copies)
     counts = workspace.query("select state, units from counts where units", db=workspace.journal)
     assert counts == [{"state": "delivered", "units": len(copies)}]
-    starts = [detail for type, _, detail in workspace.events(None) if type == "pipeline.started"]
-    assert any(start["recovered"] for start in starts), "no kill caught a packet on its way"
+
+
+def test_copies_are_batched_once_each_and_in_the_order_of_their_lanes(workspace):
+    def side(name):
+        data = {"n": "${data.n}", "side": name}
+        return {"from": "input", "transform": "map", "with": {"data": data}}
+
+    workspace.define(
+        order_by=f"data.n % {LANES}",
+        nodes={name: side(name) for name in SIDES},
+        output={**to_file(), "from": SIDES, "batch": {"size": 50, "within": "20ms"}},
+        delivered=IN_FILE,
+    )
+    acknowledged = kill_and_drain(workspace, rounds=8)
+
+    lines = [json.loads(line) for line in workspace.text().splitlines()]
+    stored = {line["data"]["n"] for line in lines}
+    assert set(acknowledged) <= stored
+    copies = Counter((line["data"]["n"], line["data"]["side"]) for line in lines)
+    assert copies == Counter(product(stored, SIDES))
+    assert workspace.states() == ["delivered"] * 3 * len(stored)
+    for lane in range(LANES):
+        # Packet ids ascend in the order of acceptance.
+        ids = [line["packet_id"][:26] for line in lines if line["data"]["n"] % LANES == lane]
+        assert ids == sorted(ids)
