@@ -35,7 +35,7 @@ class Effects:
         ahead = set()
         for (id, data), name in zip(group.items(), names, strict=True):
             row = ledger.units.get(id)
-            is_there = row in ledger.pending and row.cursor in _CURSORS.get(step, (step,))
+            is_there = row in ledger.pending and row.cursor in self._cursors_of(step)
             is_due = is_there and row.state not in ("escalated", "blocked")
             require(is_due, "an effect follows its commit", step, name, row)
             require(row.wake_at <= world.faults.wall_clock(), "a retry waits", step, name)
@@ -55,9 +55,17 @@ class Effects:
         finally:
             self._calls -= 1
 
+    def _cursors_of(self, step):
+        """A packet that was accepted in a pause goes straight from its input to its first step."""
+        is_first = "input" in self._block_of(step)["from"]
+        return (*_CURSORS.get(step, (step,)), *["input"] * is_first)
+
+    def _block_of(self, step):
+        return self._definition["nodes"].get(step, self._definition["output"])
+
     def _judge_rate(self, step, attempts):
-        definition, now = self._definition, self._world.history.now
-        if rate := definition["nodes"].get(step, definition["output"]).get("rate"):
+        now = self._world.history.now
+        if rate := self._block_of(step).get("rate"):
             recent = [at for at in self._starts[step] if at > now - 1000] + [now] * attempts
             self._starts[step] = recent
             require(len(recent) <= int(rate.removesuffix("/s")), "a rate holds", step, recent)

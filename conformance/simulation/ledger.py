@@ -91,9 +91,11 @@ class Ledger:
 
         def is_held(row):
             is_behind = self.places[row.packet] > held_from.get(self.lane_of(row), math.inf)
+            if row.kind == "letter":  # it has no lane, but one lane for all is also the backlog
+                return is_behind and "order_by" not in self._definition
             return is_behind or row.state in ("blocked", "escalated", "branched")
 
-        return [row for row in self.pending if row.kind == "letter" or not is_held(row)]
+        return [row for row in self.pending if not is_held(row)]
 
     def catch_up(self, *, may_move):
         """`may_move`: someone has asked for the version in force."""

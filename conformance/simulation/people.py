@@ -1,15 +1,22 @@
 """Those who use the runner: senders, an operator who acts at random, and one who tidies up."""
 
+from collections import Counter
 from random import Random
 
 from conformance.simulation.history import require
 from pipo_lang.errors import PipoError
+
+_AT_A_STEP = ("processing", "writing", "verifying")
+_MOST_RETRIES = 20
+_MOST_ENDINGS = 3  # a runner that is always ending takes no packets
 
 
 class People:
     def __init__(self, world):
         self._world = world
         self._chance = Random(f"people {world.scenario.seed}")
+        self._endings = 0
+        self._retries = Counter()
         self.acknowledged = {}  # data by packet id
         self.refused = []
 
@@ -49,16 +56,25 @@ class People:
 
     async def resolve_all(self):
         waiting = self._world.ledger.in_state("blocked", "escalated")
-        hopeless = [r for r in waiting if "output.invalid" in r.error or "different row" in r.error]
+        self._retries.update(row.id for row in waiting)
+        hopeless = [row for row in waiting if self._is_hopeless(row)]
         others = [row for row in waiting if row not in hopeless]
         for action, rows in (("dead_letter", hopeless), ("retry", others)):
             if rows:
                 await self.do("resolve", ids=[row.id for row in rows], action=action)
 
+    def _is_hopeless(self, row):
+        # A stall can be declared sooner than a slow pipeline gets anything through.
+        is_outpaced = self._retries[row.id] > _MOST_RETRIES and '"stall"' in row.error
+        return is_outpaced or "output.invalid" in row.error or "different row" in row.error
+
     def _arguments(self, op):
         chance, ledger, pipeline = self._chance, self._world.ledger, self._world.scenario.pipeline
         current = {"current": chance.random() < 0.5}
         match op:
+            case "drain" | "stop":
+                self._endings += 1
+                return {} if self._endings <= _MOST_ENDINGS else None
             case "resume":
                 return current
             case "replay":
@@ -69,7 +85,9 @@ class People:
                 step = chance.choice([*pipeline.nodes, "output"])
                 return self._packets_in("delivered", "filtered") | current | {"from": step}
             case "resolve":
-                ids = self._some(ledger.in_state("blocked", "escalated"))
+                failing = [row for row in ledger.in_state(*_AT_A_STEP) if row.wake_at or row.error]
+                waiting = ledger.in_state("blocked", "escalated")
+                ids = self._some(chance.choice([waiting or failing, failing or waiting]))
                 action = chance.choice(["retry", "retry", "dead_letter", "drop"])
                 return {"ids": ids, "action": action, **current} if ids else None
             case "ack":

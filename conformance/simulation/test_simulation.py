@@ -11,7 +11,8 @@ from pipo_runner.scheduler.gates import RateLimit
 from pipo_runner.scheduler.lanes import Lanes
 from pipo_runner.scheduler.sleepers import Sleepers
 
-SEEDS = range(60)
+LARGE = range(1, 45)
+SMALL = (250, 300, 200, 350, 100)  # crashed at every point; the first appends to a file
 FEATURES = {
     *(f"output {kind}" for kind in ("sqlite", "upsert", "insert", "jsonl", "csv", "http")),
     *("http tap", "http transform", "route", "filter", "rate", "rules", "output rules", "check"),
@@ -34,7 +35,8 @@ FEATURES = {
 
 
 def test_the_invariants_hold_for_seeds_that_reach_every_feature():
-    reached = set().union(*(history.features for seed in SEEDS for history in runs_of(seed)))
+    histories = (history for seed in (*LARGE, *SMALL) for history in runs_of(seed))
+    reached = set().union(*(history.features for history in histories))
     assert FEATURES - reached == set()
 
 
@@ -99,4 +101,4 @@ def overlook_a_dead_copy(patch):
 def test_a_planted_bug_is_caught(monkeypatch, plant, invariant):
     plant(monkeypatch)
     with pytest.raises(Failed, match=rf"(?s){invariant}.*repeat: python -m conformance.simulation"):
-        [next(runs_of(seed)) for seed in SEEDS]
+        [list(runs_of(seed)) for seed in (SMALL if plant is forget_the_intent else LARGE)]

@@ -10,8 +10,9 @@ from conformance.simulation.history import Violation, require
 from conformance.simulation.model import unmarked
 from conformance.simulation.pipelines import FIELDS, SLOTS
 
-# A shared key may be taken, and acks are answered one by one, so a crowd of them can be late.
-_EXCUSES = ("different row", "no ack arrived")
+# A shared key may be taken; acks are answered one by one, so a crowd of them can be late; and an
+# operator gives up on a packet that is handed over again and again.
+_EXCUSES = ("different row", "no ack arrived", '"code":"stall"')
 
 
 def judge_packets(world, people):

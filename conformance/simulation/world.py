@@ -104,7 +104,7 @@ class World:
 
     def _may_yet_get_through(self):
         errors = [row.error for row in self.ledger.in_state("dead_lettered")]
-        hopeless = ("branch.dead_lettered", "output.invalid", "different row")
+        hopeless = ("branch.dead_lettered", "output.invalid", "different row", '"code":"stall"')
         return any(not any(why in error for why in hopeless) for error in errors)
 
     async def _settle(self):
