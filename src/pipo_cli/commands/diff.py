@@ -15,7 +15,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.argument("old")
 @click.argument("new")
 def diff(invocation: Invocation, target: Target, old: str, new: str) -> None:
-    """Compare the pipeline file of two versions.
+    """Compare the pipeline file of two versions, and name the modules and schemas that differ.
 
     \b
     Examples:
@@ -26,6 +26,7 @@ def diff(invocation: Invocation, target: Target, old: str, new: str) -> None:
         return
     if result["identical"]:
         invocation.say(f"v{result['from']} and v{result['to']} have the same text")
-        return
-    for line in result["diff"].removesuffix("\n").split("\n"):
+    for line in result["diff"].split("\n")[:-1]:
         invocation.say(line, colour=_COLOURS.get(line[:1]))
+    for name in result["files_changed"]:
+        invocation.say(f"{name} differs")

@@ -20,7 +20,7 @@ def inspect(invocation: Invocation, target: Target, packet_id: str) -> None:
     Examples:
       pipo inspect orders 01JGZ8Q4M7X2V5T9RB3NKD6WCE
     """
-    trace = target.read("packet", packet_id=packet_id)
+    trace = target.read("packet", packet_id=packet_id, whole=invocation.as_json)
     if not target.printed_json(trace):
         for line, colour in trace_lines(trace):
             invocation.say(line, colour=colour)

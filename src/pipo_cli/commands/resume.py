@@ -3,6 +3,7 @@
 import click
 
 from pipo_cli.invocation import Invocation
+from pipo_cli.operating.cells import counted
 from pipo_cli.operating.older_versions import hint_afterwards
 from pipo_cli.operating.options import CURRENT
 from pipo_cli.operating.target import Target, on_pipeline
@@ -25,4 +26,12 @@ def resume(invocation: Invocation, target: Target, current: bool) -> None:
     if not target.printed_json({"result": result}):
         already = "already " * result["already"]
         invocation.announce("ok", f"{target.name} is {already}{result['state']}")
-        hint_afterwards(invocation, result)
+        if not current:
+            return hint_afterwards(invocation, result)
+        invocation.say(f"{counted(result['moved'], 'packet')} moved to v{result['version']}")
+        if left := result["on_older_versions"]:
+            invocation.hint(
+                f"{counted(left, 'packet')} stayed behind: blocked, escalated, under way, or at a "
+                f"step that v{result['version']} lacks; `pipo resolve` retries or gives up on one"
+            )
+    return None

@@ -17,7 +17,7 @@ from pipo_runner.operations.handling import OperationError
 
 __all__ = ["put_in_force"]
 
-_RESTART_PATIENCE_S = 600  # it drains first, for as long as the pipeline's drain_timeout allows
+_RESTART_PATIENCE_S = 600
 
 
 def put_in_force(target: Target, op: str, *, file: str, args: dict[str, Value]) -> None:
@@ -73,4 +73,6 @@ def _hello_after_restart(target: Target, before: Value) -> Value:
 def _require_version(target: Target, hello: Value, version: int) -> None:
     if hello["version"] != version:
         message = f"v{version} could not start, so {target.name} runs v{hello['version']}"
-        raise PipoError("start_failed", message, hint="the pipeline's log says why")
+        raise PipoError(
+            "start_failed", message, hint=target.read("status")["note"] or "see its log"
+        )

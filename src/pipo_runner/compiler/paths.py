@@ -3,12 +3,12 @@
 from pipo_lang.model.pipeline import Node, Pipeline
 from pipo_lang.values import Value
 
-__all__ = ["path_from"]
+__all__ = ["path_from", "steps_from"]
 
 _EFFECTS = {"http": "external", "exec": "external", "telegram": "external", "file": "write"}
 
 
-def path_from(first: str, pipeline: Pipeline) -> list[Value]:
+def steps_from(first: str, pipeline: Pipeline) -> list[str]:
     steps, consumers = [first], pipeline.consumers()
     for step in steps:
         later = [
@@ -17,6 +17,11 @@ def path_from(first: str, pipeline: Pipeline) -> list[Value]:
         if (node := pipeline.nodes.get(step)) and node.loop:
             later.append(node.loop.back_to)
         steps += [each for each in dict.fromkeys(later) if each not in steps]
+    return steps
+
+
+def path_from(first: str, pipeline: Pipeline) -> list[Value]:
+    steps = steps_from(first, pipeline)
     nodes = [_of_node(step, pipeline.nodes[step]) for step in steps if step != "output"]
     return [*nodes, {"step": "output", "kind": f"to: {pipeline.output.to}", "effect": "write"}]
 

@@ -5,7 +5,6 @@ import hashlib
 from pipo_lang.errors import ExpressionError
 from pipo_lang.values import UNDEFINED, write_json
 from pipo_runner.flow.describing import broken_rule, stored_error
-from pipo_runner.flow.families import fan_out
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Transition
 from pipo_runner.flow.policy import Failure
@@ -14,7 +13,7 @@ __all__ = ["admit"]
 
 
 def admit(graph: Graph, move: Transition) -> bool:
-    """True if the unit now stands at its first step."""
+    """True if the unit was accepted. It then stands at its input."""
     unit = move.unit
     entry = graph.inputs[unit.input]
     unit.cursor = unit.input
@@ -35,10 +34,7 @@ def admit(graph: Graph, move: Transition) -> bool:
         return False
     unit.become("accepted")
     move.events.append(("packet.accepted", unit.input, None, None))
-    if len(entry.readers) > 1:
-        fan_out(move, entry.readers)
-        return False
-    unit.cursor, unit.step_at = entry.readers[0], move.at
+    unit.step_at = move.at
     return True
 
 

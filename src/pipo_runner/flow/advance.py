@@ -14,7 +14,7 @@ from pipo_runner.flow.admitting import admit
 from pipo_runner.flow.delivering import after_check, after_write, ask
 from pipo_runner.flow.endings import escalate
 from pipo_runner.flow.failures import after_rule, fail
-from pipo_runner.flow.families import review
+from pipo_runner.flow.families import fan_out, review
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.letters import after_letter, letter_failed, prepare_letter
 from pipo_runner.flow.moves import (
@@ -41,7 +41,7 @@ __all__ = ["advance", "offspring", "resume"]
 def advance(
     graph: Graph, unit: Unit, outcome: Outcome, now: int, *, is_paused: bool = False
 ) -> Transition:
-    """Changes `unit` in place, and nothing else. What arrives in a pause takes no step."""
+    """Changes `unit` in place, and nothing else. In a pause, only acks and parents go on."""
     move = Transition(unit, now, [], [])
     if outcome is ARRIVED:
         if admit(graph, move):
@@ -60,7 +60,7 @@ def advance(
     elif isinstance(outcome, (Returned, PipoError)):
         after_call(graph, move, outcome)
     else:
-        _take_up(graph, move, outcome)
+        _take_up(graph, move, outcome, is_paused=is_paused)
     return move
 
 
@@ -87,8 +87,15 @@ def resume(graph: Graph, move: Transition, *, is_paused: bool = False) -> None:
     unit = move.unit
     if is_paused:
         move.next = Wait(move.at)
-    elif unit.state == "accepted":
-        # Its `step_at` stays as journaled, since that is the clock of a write.
+    elif entry := graph.inputs.get(unit.cursor):
+        # Only now is its first step chosen, by whichever version it is on by now. Its `step_at`
+        # stays as journaled, since that is the clock of a write.
+        if len(entry.readers) > 1:
+            fan_out(move, entry.readers)
+        else:
+            unit.reach(entry.readers[0], unit.step_at)
+            walk(graph, move)
+    elif unit.state == "accepted":  # a new copy
         unit.reach(unit.cursor, unit.step_at)
         walk(graph, move)
     elif unit.cursor == VERIFY:
@@ -101,7 +108,7 @@ def resume(graph: Graph, move: Transition, *, is_paused: bool = False) -> None:
         walk(graph, move)
 
 
-def _take_up(graph: Graph, move: Transition, outcome: Outcome) -> None:
+def _take_up(graph: Graph, move: Transition, outcome: Outcome, *, is_paused: bool) -> None:
     unit = move.unit
     if isinstance(outcome, Copies):
         review(move, outcome)
@@ -117,6 +124,8 @@ def _take_up(graph: Graph, move: Transition, outcome: Outcome) -> None:
     elif isinstance(outcome, Stalled) and unit.kind != "letter":
         unit.error = {"code": "stall", "message": outcome.message, "node": step_name(unit.cursor)}
         escalate(move, {"reason": "stall", "error": unit.error, "stall": outcome.stall})
+    elif is_paused and (unit.error or not (unit.cursor == VERIFY and graph.output.awaits_ack)):
+        move.next = Wait(move.at)
     elif outcome is PERMITTED:
         walk(graph, move, is_permitted=True)
     else:

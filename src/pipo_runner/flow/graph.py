@@ -139,7 +139,7 @@ class Graph:
     @property
     def cursors(self) -> list[str]:
         """Where a unit of another version can stand, and still be moved to this one."""
-        return [*self.nodes, OUTPUT, BATCH, VERIFY]
+        return [*self.inputs, *self.nodes, OUTPUT, BATCH, VERIFY]
 
     def _entry(self, name: str, block: model.Input) -> Entry:
         return Entry(

@@ -41,7 +41,7 @@ PACKET_MOVES: Mapping[PacketState, set[PacketState]] = {
     "accepted": {*_AT_A_STEP, "branched", "escalated", "dead_lettered"},
     "processing": {*_AT_A_STEP, *_GIVEN_UP, "branched", "filtered"},
     "writing": {*_GIVEN_UP, "writing", "verifying", "delivered", "filtered"},
-    "verifying": {*_GIVEN_UP, "verifying", "delivered"},
+    "verifying": {*_GIVEN_UP, "writing", "verifying", "delivered"},
     "blocked": {*_AT_A_STEP, "verifying", "escalated", "dead_lettered", "filtered"},
     "escalated": {*_AT_A_STEP, "dead_lettered", "filtered"},
     "branched": {"delivered", "filtered", "dead_lettered"},

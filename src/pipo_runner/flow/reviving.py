@@ -11,7 +11,7 @@ from pipo_lang.values import Value
 from pipo_runner.flow.endings import dead_letter, drop
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Hold, Transition, Wait
-from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY, EarlierWrite, Unit
+from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY, EarlierWrite, Unit, step_name
 
 __all__ = ["Arrival", "Family", "replay", "rerun", "resolve", "restart_step"]
 
@@ -40,6 +40,14 @@ def resolve(
     detail = {"action": action, **who, "error": unit.error}
     move = Transition(unit, now, [("packet.resolved", unit.cursor, detail, None)], [])
     unit.version = graph.version
+    if action != "retry" and not unit.error:  # it was waiting for a retry
+        step, message = step_name(unit.cursor), f"{who['by']} gave up on its retries"
+        unit.error = {
+            "code": "resolved",
+            "message": message,
+            "node": step,
+            "attempts": unit.attempts,
+        }
     if action == "retry":
         _restart(move, restart_step(unit), is_rerun=False)
     elif action == "drop":

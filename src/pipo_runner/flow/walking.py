@@ -5,8 +5,9 @@ The functions that return a bool say whether the unit is at a step that it can t
 
 from contextlib import suppress
 
+from pipo_connectors.failures import StepError
 from pipo_lang.errors import PipoError
-from pipo_lang.values import Value, is_truthy
+from pipo_lang.values import JsonError, Value, is_truthy, read_json, write_json
 from pipo_runner.flow.delivering import prepare_write
 from pipo_runner.flow.failures import fail
 from pipo_runner.flow.families import fan_out
@@ -17,6 +18,8 @@ from pipo_runner.flow.policy import Failure
 from pipo_runner.flow.units import BATCH, OUTPUT
 
 __all__ = ["after_call", "skip", "take_result", "walk"]
+
+_MOST_LOOPED_BYTES = 64 << 20
 
 
 def walk(graph: Graph, move: Transition, *, is_permitted: bool = False) -> None:
@@ -102,6 +105,8 @@ def _leave(
     unit = move.unit
     must_loop = node.loop is not None and _must_loop(graph, move, node, data)
     if data is not unit.data:
+        if must_loop:
+            _require_bounded(data)
         unit.data = data
         move.payloads.append((len(move.events), data))
     done = (
@@ -117,6 +122,19 @@ def _leave(
     move.events.append(done)
     unit.hops += 1
     return _hand_on(move, readers)
+
+
+def _require_bounded(data: Value) -> None:
+    """Data that grows with each pass would in the end be more than the journal can write."""
+    try:
+        if len(text := write_json(data)) > _MOST_LOOPED_BYTES:
+            raise JsonError("it is larger than 64 MiB", hint="")
+        read_json(text)
+    except JsonError as error:
+        hint = "keep only what the next pass needs, or lower loop.max"
+        raise StepError(
+            "encode", f"the loop's data has outgrown a packet: {error.message}", hint=hint
+        ) from None
 
 
 def _failed(graph: Graph, move: Transition, node: Node, error: PipoError) -> bool:

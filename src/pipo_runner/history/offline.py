@@ -39,7 +39,7 @@ def answer_offline(
             return {
                 "protocol": PROTOCOL,
                 "pipeline": pipeline,
-                **dict.fromkeys(("pid", "started_at", "socket", "note", "input", "listen")),
+                **dict.fromkeys(("pid", "started_at", "socket", "input", "listen")),
                 "ops": offline,
                 "outages": [],
                 **history.status_at_rest(time.time_ns() // 1_000_000),

@@ -7,7 +7,7 @@ from importlib import resources
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json
-from pipo_runner.history.fragments import with_fragments
+from pipo_runner.journal.fragments import with_fragments
 from pipo_runner.journal.opening import connect, damaged, format_of, named_queries
 
 __all__ = ["Reader"]

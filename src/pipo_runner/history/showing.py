@@ -3,36 +3,14 @@
 Masking works on values, never on their JSON, which a secret such as `1` or `"` would break.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
-from pipo_lang.values import JsonError, Value, read_stored_json, write_json
-from pipo_runner.history.vocabulary import NAMES, is_own_event
-from pipo_runner.secrets.masking import hide_references
+from pipo_lang.values import Value, write_json
+from pipo_runner.journal.hiding import parsed
+from pipo_runner.journal.vocabulary import NAMES, is_own_event
 
-__all__ = ["Screen", "parsed"]
-
-_STRING_OR_BARE = re.compile(r'"(?:[^"\\]|\\.)*+"|[^"\[\]{},:]+')
-_CUT_ESCAPE = re.compile(r"(\\\\)|\\(?:u[0-9a-fA-F]{0,3})?(?=\*\*\*)")
-
-
-def parsed(stored: str | None) -> Value:
-    """With `***` for each secret reference."""
-    if stored is None:
-        return None
-    text = hide_references(stored)
-    try:
-        return read_stored_json(text)
-    except JsonError:
-        return read_stored_json(_STRING_OR_BARE.sub(_mended, text))
-
-
-def _mended(token: re.Match[str]) -> str:
-    """A reference replaces text wherever it stands: in a number too, or in half an escape."""
-    if token[0].startswith('"'):
-        return _CUT_ESCAPE.sub(r"\1", token[0])
-    return f'"{token[0]}"' if "***" in token[0] else token[0]
+__all__ = ["Screen"]
 
 
 class Screen:

@@ -8,19 +8,22 @@ from pipo_lang.values import Value
 from pipo_lang.wording import quoted
 from pipo_runner.flow.lifecycle import PENDING
 from pipo_runner.history.reading import Reader
-from pipo_runner.history.showing import Screen, parsed
+from pipo_runner.history.showing import Screen
 from pipo_runner.history.steps import TOO_LARGE, steps_of
+from pipo_runner.journal.hiding import parsed
 
 __all__ = ["trace_of"]
 
 # Units of a family, commits of a unit, and bytes of payloads in all.
 _BOUNDS = {"units": 200, "first": 20, "last": 80, "others": 400, "bytes": 4 << 20}
+_WHOLE_BYTES = 256 << 20
 
 Trace = dict[str, Any]
 
 
-def trace_of(id: str, reader: Reader, screen: Screen) -> Trace:
-    units, rows, purge = reader.ask("family", id=id, **_BOUNDS)
+def trace_of(id: str, reader: Reader, screen: Screen, *, whole: bool) -> Trace:
+    bounds = _BOUNDS | ({"bytes": _WHOLE_BYTES} if whole else {})
+    units, rows, purge = reader.ask("family", id=id, **bounds)
     rows_of = defaultdict(list)
     for row in sorted(rows):
         rows_of[row[1]].append(row)

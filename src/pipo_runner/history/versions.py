@@ -1,5 +1,6 @@
 """The versions of a pipeline, and the differences between their texts."""
 
+from posixpath import normpath
 from typing import Any
 
 from pipo_lang.errors import PipoError
@@ -35,11 +36,15 @@ class Versions:
         found, latest = self._read(from_, to)
         old, new = _required(found, from_, latest), _required(found, to, latest)
         lines = self._unified(old, new)
+        was, is_now = (_by_path(each["files"]) for each in (old, new))
         marks = [line[0] for line in lines[2:]]
         return {
             "from": from_,
             "to": to,
             "identical": old["text"] == new["text"],
+            "files_changed": sorted(
+                name for name in was.keys() | is_now.keys() if was.get(name) != is_now.get(name)
+            ),
             "added": marks.count("+"),
             "removed": marks.count("-"),
             "diff": "".join(lines),
@@ -64,6 +69,10 @@ class Versions:
         # Masked whole, since a secret may span lines.
         text = self._screen.text(version["text"][0]).replace("\r\n", "\n")
         return [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
+
+
+def _by_path(files: dict[str, str]) -> dict[str, str]:
+    return {normpath(name): digest for name, digest in files.items()}
 
 
 def _required(found: dict[int, Version], number: int, latest: int | None) -> Version:

@@ -7,9 +7,10 @@ from pipo_lang.values import write_json
 from pipo_runner.flow.lifecycle import IN_FLIGHT, PENDING
 from pipo_runner.history.figures import stats_from, totals_from
 from pipo_runner.history.reading import Reader
-from pipo_runner.history.showing import Screen, parsed
+from pipo_runner.history.showing import Screen
 from pipo_runner.history.traces import trace_of
 from pipo_runner.history.versions import Versions
+from pipo_runner.journal.hiding import parsed
 from pipo_runner.operations import arguments
 
 __all__ = ["History", "InFlight"]
@@ -71,7 +72,7 @@ class History:
         return self.packets(dead)
 
     def packet(self, args: arguments.Packet) -> Answer:
-        return trace_of(args.packet_id, self._reader, self._screen)
+        return trace_of(args.packet_id, self._reader, self._screen, whole=args.whole)
 
     def versions(self, args: arguments.Nothing, current: int | None = None) -> Answer:
         return self._versions.all(current)
@@ -105,13 +106,15 @@ class History:
         with self._reader.snapshot():
             latest, paused, rows = self._reader.ask("at_rest")
             version, nodes, check = latest or (0, [], None)
-            types = [event[0] for _, events in sorted(rows) for event in parsed(events)]
-            runs = [each for each in types if each in ("pipeline.started", "pipeline.failed")]
-            state = "failed" if runs[-1:] == ["pipeline.failed"] else "stopped"
+            events = [event for _, events in sorted(rows) for event in parsed(events)]
+            runs = [each for each in events if each[0] in ("pipeline.started", "pipeline.failed")]
+            halt = runs[-1][2] if runs and runs[-1][0] == "pipeline.failed" else None
+            state = "failed" if halt else "stopped"
             return {
                 "version": version,
                 "state": state,
                 "status": state,
+                "note": halt and halt.get("message"),
                 "paused_reason": self._screen.text(paused["reason"]) if paused else None,
                 "stats": self.stats(now, nodes=nodes, started_at=None),
                 "awaiting_ack": self.count("verifying") if check == "external" else 0,

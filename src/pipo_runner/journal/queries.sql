@@ -74,6 +74,12 @@ select max(coalesce((select seq + json_array_length(events) from steps
 -- name: set_acked
 update units set acked = 1 where number = ?;
 
+-- name: drop_previous_retries
+delete from steps where payloads is null and seq in (
+    select (select seq from steps where unit = value order by seq desc limit 1 offset 1)
+    from json_each(?)
+);
+
 -- name: add_purge
 insert or replace into purges values (?, ?, ?);
 
@@ -83,6 +89,7 @@ update units
 set version = :version, attempts = 0, wake_at = 0,
     cursor = iif(cursor = '$batch', '$output', cursor)
 where place is not null and version != :version and kind != 'letter' and state != 'escalated'
+  and (state != 'blocked' or :blocked_too)
   and number not in (select value from json_each(:spared))
   and (state = 'branched'
        or (cursor in (select value from json_each(:cursors))

@@ -8,7 +8,8 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_stored_json
 from pipo_runner.flow.moves import RESUMED, Copies, Lost, Outcome, Transition
 from pipo_runner.flow.units import EarlierWrite, Unit
-from pipo_runner.secrets.masking import Masker, hide_references
+from pipo_runner.journal.hiding import parsed
+from pipo_runner.secrets.masking import Masker
 
 __all__ = ["Change", "Row", "Rows", "event_row"]
 
@@ -67,7 +68,7 @@ class Rows:
         try:
             if notes:
                 # These two hold even for a unit that is lost: its next letter's id needs them.
-                unit.iteration, unit.revivals, earlier = read_stored_json(hide_references(notes))
+                unit.iteration, unit.revivals, earlier = parsed(notes)
                 unit.earlier = earlier and EarlierWrite(*self.restored(notes)[2])
             if result:
                 unit.written = Written(self.restored(result))

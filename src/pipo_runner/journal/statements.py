@@ -16,6 +16,7 @@ __all__ = [
     "Statement",
     "add_purge",
     "add_version",
+    "drop_previous_retries",
     "move_to_version",
     "set_acked",
     "set_fact",
@@ -57,14 +58,20 @@ def set_acked(number: int) -> Statement:
     return _sql("set_acked"), (number,)
 
 
+def drop_previous_retries(numbers: Sequence[int]) -> Statement:
+    return _sql("drop_previous_retries"), (write_json(numbers),)
+
+
 def add_purge(id: str, detail: Value, now: int) -> Statement:
     return _sql("add_purge"), (id, now, write_json(detail))
 
 
-def move_to_version(version: int, cursors: Collection[str], spared: Collection[int]) -> Statement:
+def move_to_version(
+    version: int, cursors: Collection[str], spared: Collection[int], *, blocked_too: bool
+) -> Statement:
     """Move the units in flight that stand at one of these cursors."""
     lists = {"cursors": write_json([*cursors]), "spared": write_json([*spared])}
-    return _sql("move_to_version"), {"version": version, **lists}
+    return _sql("move_to_version"), {"version": version, "blocked_too": blocked_too, **lists}
 
 
 @functools.cache

@@ -48,6 +48,9 @@ class Counts:
     pending: Counter[int]  # packets by version
     versions_in_use: set[int]  # by pending units of any kind
 
+    def on_others_than(self, version: int) -> int:
+        return self.pending.total() - self.pending[version]
+
 
 @attrs.frozen(kw_only=True)
 class Standing:
@@ -74,6 +77,7 @@ class Journal:
     def __init__(self, path: str) -> None:
         self._path = path
         self._sql = named_queries()
+        self.holds_purged = False  # in its log, until the next sweep
         self._is_damaged = False
         self._reader_lock = threading.Lock()
         with self._reporting():

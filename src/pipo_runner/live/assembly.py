@@ -12,7 +12,6 @@ from pipo_lang.errors import PipoError
 from pipo_runner.history.view import History
 from pipo_runner.journal.ids import PacketIds
 from pipo_runner.journal.rows import Rows
-from pipo_runner.journal.statements import move_to_version, set_fact
 from pipo_runner.journal.store import Journal, Standing
 from pipo_runner.listener.connection import Limits
 from pipo_runner.listener.router import Router
@@ -34,6 +33,7 @@ from pipo_runner.live.recording import Recording
 from pipo_runner.live.runner import Runner
 from pipo_runner.live.setting import Setting
 from pipo_runner.live.steering import Steering
+from pipo_runner.live.taking_over import adopt, take_over
 from pipo_runner.live.terminal import Log
 from pipo_runner.live.versions import Resolved, Versions, resolve, resolve_older
 from pipo_runner.plan import Plan
@@ -88,7 +88,7 @@ def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
             parts=parts,
             listener=listener,
             lifetime=Lifetime(parts, alive_since=alive_since),
-            take_over=partial(_take_over, parts, change, standing, alive_since),
+            take_over=partial(take_over, parts, change, standing, alive_since),
         )
 
 
@@ -101,13 +101,16 @@ def _load(
     setting: Setting,
 ) -> None:
     number = change.version_after(standing.latest_version, standing.latest_hash)
+    versions.install(versions.prepare(number, resolved))
+    versions.in_force = versions[number].graph
+    if setting.current and not standing.intents:
+        # Already now, so that an older version that can no longer start need not.
+        adopt(journal, change, versions.in_force, setting)
     for older in journal.counts().versions_in_use - {number}:
         plan = journal.plan(older)
         assert plan
         pinned = resolve_older(older, plan, setting, file=change.plan.file)
         versions.install(versions.prepare(older, pinned))
-    versions.install(versions.prepare(number, resolved))
-    versions.in_force = versions[number].graph
 
 
 def _wire(
@@ -164,32 +167,6 @@ def _wire(
         calls=calls,
         attempts=attempts,
         meter=Meter(standing.facts.get("meter")),
-    )
-
-
-def _take_over(parts: Parts, change: Change, standing: Standing, alive_since: int) -> None:
-    """Last of all, so that a start that is refused leaves no version behind."""
-    journal, graph = parts.journal, parts.versions.in_force
-    for step, intent in standing.intents.items():
-        parts.reads.recover(step, intent)
-    rows, statements = change.records(graph.version, standing.latest_version, parts.now())
-    if parts.setting.current:
-        statements.append(move_to_version(graph.version, graph.cursors, spared=()))
-    if rows or statements:
-        journal.commit(rows, statements)
-
-    counts = journal.counts()
-    pending, older = counts.pending.total(), counts.pending.total() - counts.pending[graph.version]
-    parts.admission.pending, parts.admission.accepted = pending, counts.accepted
-    resuming = f", resuming {pending:,} packet{'s' * (pending > 1)}" if pending else ""
-    pinned = f" ({older:,} on older versions; --current would move them)" if older else ""
-    parts.log.info(f"started version {graph.version}{resuming}{pinned}")
-    if not change.is_the_file and change.by.reason == "file changed":
-        parts.log.warn("that is not what the file holds; `pipo apply` puts the file in force")
-    parts.commits.add_statements(set_fact("alive_since", alive_since))
-    paused = standing.facts.get("paused") or {}
-    parts.steering.started(
-        {"version": graph.version, "recovered": pending}, paused_reason=paused.get("reason")
     )
 
 

@@ -47,7 +47,7 @@ def _run(what: Plan | Change, setting: Setting, *, complaint: str | None = None)
         with assemble(what, setting) as runner, lone_error():
             _tune_memory()
             if complaint:
-                runner.log.error(complaint)
+                runner.complain(complaint)
             trio.run(_run_until_signalled, runner)
     except PipoError as error:
         if runner and runner.state != "starting":

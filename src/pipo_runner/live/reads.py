@@ -1,6 +1,5 @@
 """Bring units back from the journal: the backlog, and those whose wait is over."""
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
@@ -8,15 +7,12 @@ from typing import NoReturn
 import attrs
 import trio
 
-from pipo_lang.errors import PipoError
 from pipo_runner.flow.advance import advance
 from pipo_runner.flow.moves import RESUMED, Outcome, Stalled, Transition
 from pipo_runner.flow.units import DEAD_LETTER, Unit
 from pipo_runner.journal.rows import Rows
-from pipo_runner.journal.statements import set_intent
 from pipo_runner.journal.store import Journal, JournalUnavailable
 from pipo_runner.live.commits import Commits
-from pipo_runner.live.destination import Destination
 from pipo_runner.live.recording import Recording
 from pipo_runner.live.terminal import Log
 from pipo_runner.live.threads import Threads
@@ -25,6 +21,8 @@ from pipo_runner.live.waiting import Bell, Clock
 from pipo_runner.scheduler.scheduler import Due, Scheduler
 
 __all__ = ["Reads"]
+
+_RETRY_S = 1
 
 
 @attrs.define(eq=False)
@@ -62,34 +60,23 @@ class Reads:
         if self._scheduler.next_read_at != self._reads_at:
             self._may_read.ring()
 
-    def recover(self, step: str, stored_intent: str) -> None:
-        """Account for a write that a crash interrupted. Blocks, and precedes every other write."""
-        landed: list[Transition] = []
-        try:
-            numbers, intent = self._rows.restored(stored_intent)
-            units = [*map(self._rows.unit, self._journal.units(numbers, most_bytes=math.inf)[0])]
-            destination = self._versions[units[0][0].version].destination_of(step)
-            assert isinstance(destination, Destination)
-            group = [advance(destination.graph, *each, self._now()) for each in units]
-            landed = destination.recover(group, intent)
-        except PipoError as error:
-            # Only if the write's place can never be found again is a repeat the lesser evil.
-            if error.code not in ("breach", "secret.changed"):
-                message = f"an interrupted write cannot be completed: {error.message}"
-                raise PipoError("unavailable", message, hint=error.hint) from None
-            self._log.error(f"an interrupted write will be repeated: {error.message}")
-        changes = map(self._rows.change, self._recording.with_offspring(landed))
-        self._journal.commit([*changes], [set_intent(step, None)])
-
     async def _read(self) -> None:
         if not (asked := self._scheduler.next_read(self._now())):
             return
         self.is_reading = True
-        if isinstance(asked, Due):
-            found, complete = await self._threads.run(self._journal.units, asked.numbers)
-        else:
-            found, complete = await self._threads.run(self._journal.pending_page, *asked)
-        self.is_reading = False
+        try:
+            if isinstance(asked, Due):
+                found, complete = await self._threads.run(self._journal.units, asked.numbers)
+            else:
+                found, complete = await self._threads.run(self._journal.pending_page, *asked)
+        except JournalUnavailable as error:
+            self._log.error(f"{error.message} (hint: {error.hint})")
+            await trio.sleep(_RETRY_S)
+            if isinstance(asked, Due):
+                self._scheduler.read(asked, [], self._now(), complete=False)
+            return
+        finally:
+            self.is_reading = False
         moves = [self._resumed(*self._rows.unit(row)) for row in found]
         self._scheduler.read(asked, moves, self._now(), complete=complete)
         if changed := [move for move in moves if move.events]:
@@ -100,7 +87,8 @@ class Reads:
             outcome = self.stalled
         in_force = self._versions.in_force
         if unit.kind != "letter" or unit.version == in_force.version:
-            return advance(self._versions[unit.version].graph, unit, outcome, self._now())
+            graph, is_paused = self._versions[unit.version].graph, self._scheduler.is_paused
+            return advance(graph, unit, outcome, self._now(), is_paused=is_paused)
         unit.version = in_force.version  # so that a fix to the sink reaches it
         move = advance(in_force, unit, outcome, self._now())
         move.events.insert(0, ("dead_letter.moved", DEAD_LETTER, {"version": unit.version}, None))

@@ -5,11 +5,14 @@ from itertools import count
 
 from pipo_runner.flow.advance import offspring
 from pipo_runner.flow.moves import Transition
+from pipo_runner.journal.statements import drop_previous_retries
 from pipo_runner.live.commits import Commits
 from pipo_runner.live.steering import Steering
 from pipo_runner.live.versions import Versions
 
 __all__ = ["Recording"]
+
+_RETRIES_KEPT = 100  # of one step, and then only the latest, so that `retry: forever` stays small
 
 
 class Recording:
@@ -22,11 +25,17 @@ class Recording:
         self._steering = steering
 
     def record(self, moves: Sequence[Transition], *, urgent: bool) -> None:
-        if not [move for move in moves if move.born or move.unit.error]:
+        if not [
+            move
+            for move in moves
+            if move.born or move.unit.error or move.unit.attempts > _RETRIES_KEPT
+        ]:
             self._commits.add_progress(moves, urgent=urgent)
             return
         moves = self.with_offspring(moves)
         self._commits.add_progress(moves, urgent=True)  # so that no family is parted
+        if endless := [move.unit.number for move in moves if _retries_yet_again(move)]:
+            self._commits.add_statements(drop_previous_retries(endless))
         # Not only once they are committed: by then the next unit would have failed too.
         self._steering.obey_holds(moves)
 
@@ -38,3 +47,8 @@ class Recording:
                 graph = self._versions[move.unit.version].graph
                 family += offspring(graph, move, self.numbers, is_paused=is_paused)
         return family
+
+
+def _retries_yet_again(move: Transition) -> bool:
+    retried = move.events and move.events[-1][0] == "step.retry"
+    return bool(retried) and move.unit.attempts > _RETRIES_KEPT + 1

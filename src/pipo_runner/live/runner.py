@@ -33,7 +33,6 @@ from pipo_runner.live.commits import Committed
 from pipo_runner.live.narration import narrate
 from pipo_runner.live.parts import Parts
 from pipo_runner.live.publishing import publish
-from pipo_runner.live.terminal import Log
 from pipo_runner.live.waiting import until
 from pipo_runner.operations.handling import Handler
 from pipo_runner.plan import Plan
@@ -69,9 +68,10 @@ class Runner:
         """What an operator wants started in this runner's place."""
         return self._parts.steering.restart
 
-    @property
-    def log(self) -> Log:
-        return self._parts.log
+    def complain(self, text: str) -> None:
+        """In the log, and in the status."""
+        self._parts.steering.note = self._parts.versions.in_force.mask(text)
+        self._parts.log.error(text)
 
     def drain(self) -> None:
         self._parts.steering.drain()

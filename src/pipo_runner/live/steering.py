@@ -24,6 +24,7 @@ class Steering:
     def __init__(self, scheduler: Scheduler, commits: Commits, *, log: Log, now: Clock) -> None:
         self.state: PipelineState = "starting"
         self.paused_reason: str | None = None  # it outlasts a drain and a stop
+        self.note: str | None = None  # for the status
         self.jam: dict[str, Value] | None = None
         self.started_at = self.active_since = 0
         self.ending: Literal["drain", "stop", "halt"] | None = None
@@ -75,7 +76,8 @@ class Steering:
                     self.pause(f"error at {step}", flush=False)
                 elif self.ending != "halt":
                     self._scheduler.pause(flush=False)
-                    self._log.error(f"halting after an error at {step}")
+                    self.note = f"halted by {move.unit.id} at {step}"
+                    self._log.error(self.note)
                     self._end("halt")
 
     def drain(self, why: str | None = None) -> None:
@@ -104,8 +106,9 @@ class Steering:
         self._become("failed" if self.ending == "halt" else "stopped")
         if self.restart:
             return self._commits.add_event("pipeline.stopped", {"reason": "restart"})
+        detail = {"message": self.note} if self.state == "failed" else None
         return self._commits.add_event(
-            f"pipeline.{self.state}", None, set_fact("alive_since", None)
+            f"pipeline.{self.state}", detail, set_fact("alive_since", None)
         )
 
     def require_running(self) -> None:

@@ -60,7 +60,7 @@ By = Annotated[Name, "Who asks, for the record: up to 200 characters."]
 Current = Annotated[bool, "Whether to move the packets to the version in force."]
 Restart = Annotated[bool, "Whether the runner may restart, if the change needs that."]
 Limit = Annotated[int, "The most to list, from 1 to 1,000.", Limits(minimum=1, maximum=1000)]
-After = Annotated[Id, "The `next` of the page before."]
+After = Annotated[Id, "The `next` of the page before.", Limits(pattern="^[0-9A-Z]{26}(:|$)")]
 VersionNumber = Annotated[
     int,
     "A version, such as 3 or v3.",
@@ -138,6 +138,7 @@ class Dlq:
 @attrs.frozen(kw_only=True)
 class Packet:
     packet_id: Annotated[Id, "The id of a packet or of one copy.", AlsoCalled("id")]
+    whole: Annotated[bool, "Whether to give payloads beyond 4 MiB in all."] = False
 
 
 @attrs.frozen(kw_only=True)

@@ -81,7 +81,7 @@ class Restarted(TypedDict):
 
 
 class Resumed(Moved, Restarted):
-    pass
+    moved: int  # packets, to the version in force
 
 
 class Placed(TypedDict):
@@ -249,7 +249,8 @@ _FromVersion = TypedDict("_FromVersion", {"from": int})
 
 class Diff(_FromVersion, Read):
     to: int
-    identical: bool
+    identical: bool  # in the text of the pipeline file
+    files_changed: list[str]  # modules and schemas
     added: int
     removed: int
     diff: str

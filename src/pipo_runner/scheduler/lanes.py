@@ -86,6 +86,9 @@ class Lanes:
             others = (spot.number for spot in self.lines.along(lane) if spot.number not in members)
             yield (self._followers[n] for n in takewhile(self._followers.__contains__, others))
 
+    def keeps(self, number: int) -> bool:
+        return number in self._followers
+
     def take_follower(self, number: int) -> Transition | None:
         self._room.forget(number)
         return self._followers.pop(number, None)

@@ -72,12 +72,14 @@ class Placing:
 
     def open_gates(self, now: int, *, probes: bool) -> None:
         for station in self.stations.values():
+            # An operator may have moved a unit on since it was held.
             for number in station.recall(now) if station.over_rate else ():
-                self._recalled[number] = station
-                self.sleepers.wake(number, Awaits.GATE)
-            if probes and (probe := station.guard.probe(now)):
+                if self.sleepers.wake(number, Awaits.GATE):
+                    self._recalled[number] = station
+                    station.recalled += 1
+            probe = station.guard.probe(now) if probes else None
+            if probe and self.sleepers.wake(probe, Awaits.GATE):
                 self._recalled[probe] = None
-                self.sleepers.wake(probe, Awaits.GATE)
 
     def put_back(self, station: Station, moves: Sequence[Transition]) -> None:
         """They were part of an attempt that failed, through no known fault of theirs."""

@@ -36,6 +36,7 @@ class Scheduler:
         self._sleepers = placing.sleepers
         self._backlog = Backlog(stored_up_to=stored_up_to)
         self.dispatch = Dispatch(placing, concurrency=concurrency)
+        self.pages_in_pause = False  # for acks, whose deadlines run on
         self._paged_last = False
         # For the agent: the started units, and the places that are still in the backlog.
         self._handed_over: set[int] = set()
@@ -115,6 +116,9 @@ class Scheduler:
             self._sleepers.wake(number, Awaits.RESUME)
         self._start_more(now)
 
+    def is_at_rest(self, number: int) -> bool:
+        return number not in self._placing.room.sizes and not self._placing.lanes.keeps(number)
+
     def acked(self, number: int) -> None:
         self._placing.nudge(number)
 
@@ -146,6 +150,10 @@ class Scheduler:
             self._handed_over.remove(unit.number)
             return True
         return self._backlog.started_up_to < unit.place <= self._handed_over_up_to
+
+    @property
+    def is_paused(self) -> bool:
+        return self._placing.is_paused
 
     @property
     def is_crowded(self) -> bool:
@@ -190,4 +198,5 @@ class Scheduler:
     @property
     def _may_page(self) -> bool:
         is_handing_over = self._backlog.started_up_to < self._handed_over_up_to
-        return self._backlog.is_behind and (self._spare_units > 0 or is_handing_over)
+        must_page = is_handing_over or (self.pages_in_pause and self._placing.is_paused)
+        return self._backlog.is_behind and (self._spare_units > 0 or must_page)

@@ -125,9 +125,8 @@ class Station:
         return bool(self.over_rate) or self.size + self.recalled >= self._allowance(now)
 
     def recall(self, now: int) -> Iterator[int]:
-        """Units that were over the rate, and could go now."""
+        """Units that were over the rate, and could go now. Count each in `recalled`."""
         while self.over_rate and self.size + self.recalled < self._allowance(now):
-            self.recalled += 1
             yield self.over_rate.popleft()
 
     def timers(self) -> Iterator[int | None]:

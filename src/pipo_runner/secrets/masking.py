@@ -14,6 +14,8 @@ from pipo_lang.values import read_stored_json, write_json
 __all__ = ["Masker", "hide_references"]
 
 _SHORTEST_STORED = 8
+# By common encoders, and last as Pipo's own requests carry a path and a query.
+_LEFT_UNENCODED = ("", "/", "!'()*", "!$%&'()*+,/:;=@[\\]^|", "!$%&'()*+,/:;=?@[\\]^`{|}")
 _BASIC_AUTH = re.compile(r"(?i)(?<=basic )[A-Za-z0-9+/]+={0,2}")
 # JSON text never holds these two characters raw, so no payload can forge a reference.
 _REFERENCE = re.compile("\x01([^:]*):([^\x02]*)\x02")
@@ -95,7 +97,7 @@ class Masker:
 def _forms(value: str) -> list[str]:
     """A secret's spellings. Stored references count on this order: add only at the end."""
     raw = value.encode()
-    in_urls = [quote(value, safe=safe) for safe in ("", "/", "!'()*")] + [quote_plus(value)]
+    in_urls = [quote(value, safe=safe) for safe in _LEFT_UNENCODED] + [quote_plus(value)]
     in_code = [_in_json(value), json.dumps(value)[1:-1], repr(value)[1:-1]]
     spellings = [
         value,

@@ -6,9 +6,9 @@ Any text goes unless it is known not to come from the packet, since a message ma
 from collections.abc import Callable, Sequence
 
 from pipo_lang.values import Value, write_stored_json
-from pipo_runner.history.showing import parsed
-from pipo_runner.history.vocabulary import NAMES, is_own_event
+from pipo_runner.journal.hiding import parsed
 from pipo_runner.journal.retention.statements import Session
+from pipo_runner.journal.vocabulary import NAMES, is_own_event
 
 __all__ = ["clear", "repack_behind", "rewrite", "without_text"]
 

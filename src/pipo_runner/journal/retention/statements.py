@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib import resources
 
 from pipo_lang.values import Value, read_stored_json
-from pipo_runner.history.fragments import with_fragments
+from pipo_runner.journal.fragments import with_fragments
 from pipo_runner.journal.opening import named_queries
 
 __all__ = ["Session", "queries"]

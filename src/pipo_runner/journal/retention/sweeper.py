@@ -38,6 +38,10 @@ class Sweeper:
         self._purges_after = ""
         self._purges_seen_at = -_PURGES_EVERY_MS
 
+    def note_removal(self) -> None:
+        """Something was deleted by others, and must leave the log too."""
+        self._space.log_holds_expired = True
+
     def step(self, policy: Retention, now: int) -> bool:
         """At most one transaction. True if it should be called again soon."""
         if not self._round:

@@ -43,6 +43,9 @@ async def sweep(parts: Parts) -> NoReturn:
 
     while True:
         policy = parts.versions.in_force.pipeline.retention or Retention()
+        if parts.journal.holds_purged:
+            parts.journal.holds_purged, swept_by = False, None
+            sweeper.note_removal()
         if policy.max_size or policy != swept_by or abs(parts.now() - swept_at) >= _AGE_SWEEP_MS:
             swept_at, swept_by, has_more = parts.now(), policy, True
             with suppress(JournalUnavailable):  # the next sweep carries on from here

@@ -13,6 +13,7 @@ from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.model.structure import structure
 from pipo_lang.values import Value
 from pipo_runner.compiler.child import compile_in_child
+from pipo_runner.flow.units import DEAD_LETTER
 from pipo_runner.journal.statements import Authorship
 from pipo_runner.live.changes import Change, needs_restart
 from pipo_runner.live.operating.controls import on_older_versions
@@ -107,6 +108,9 @@ class Applying:
         except PipoError:
             parts.hosts.stop(number)
             raise
+        for older in parts.versions:  # their letters now go to this version's sink
+            parts.scheduler.dispatch.open_guard(older, DEAD_LETTER)
+        parts.attempts.wake()
         parts.steering.changed.ring()
         parts.log.info(f"version {number} is in force ({change.by.reason})")
 
@@ -155,7 +159,7 @@ def _source_of_secrets(plan: Plan) -> tuple[Value, str]:
 
 
 def _changed_files(plan: Plan, version: int) -> Iterator[Value]:
-    for name, recorded in plan.files.items():
+    for name, recorded in {os.path.normpath(n): digest for n, digest in plan.files.items()}.items():
         current = None
         with suppress(OSError), open(os.path.join(os.path.dirname(plan.file), name), "rb") as file:
             current = hashlib.file_digest(file, "sha256").hexdigest()

@@ -18,8 +18,7 @@ async def pause(parts: Parts, args: Pause, progress: Progress) -> Value:
 
 async def resume(parts: Parts, args: Resume, progress: Progress) -> Value:
     parts.steering.require_running()
-    if args.current:
-        await _move_to_the_version_in_force(parts)
+    moved = await _move_to_the_version_in_force(parts) if args.current else 0
     older = await on_older_versions(parts)
     if commit := parts.steering.resume():
         await commit.done.wait()
@@ -28,6 +27,7 @@ async def resume(parts: Parts, args: Resume, progress: Progress) -> Value:
         "state": "active",
         "already": commit is None,
         "version": version,
+        "moved": moved,
         "on_older_versions": older,
     }
 
@@ -44,14 +44,15 @@ async def stop(parts: Parts, args: Nothing, progress: Progress) -> Value:
 
 
 async def on_older_versions(parts: Parts) -> int:
-    pending = (await parts.threads.run(parts.journal.counts)).pending
-    return pending.total() - pending[parts.versions.in_force.version]
+    counts = await parts.threads.run(parts.journal.counts)
+    return counts.on_others_than(parts.versions.in_force.version)
 
 
-async def _move_to_the_version_in_force(parts: Parts) -> None:
+async def _move_to_the_version_in_force(parts: Parts) -> int:
     async with parts.exclusively():
-        graph = parts.versions.in_force
+        graph, before = parts.versions.in_force, await on_older_versions(parts)
         under_way = parts.scheduler.forget_ready()
-        moving = move_to_version(graph.version, graph.cursors, spared=under_way)
+        moving = move_to_version(graph.version, graph.cursors, under_way, blocked_too=False)
         await parts.commits.request(statements=[moving]).committed()
         parts.commits.add_event("pipeline.moved", {"version": graph.version})
+        return before - await on_older_versions(parts)

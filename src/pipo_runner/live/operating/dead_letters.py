@@ -80,6 +80,7 @@ async def purge(parts: Parts, args: Purge, progress: Progress) -> Value:
             ]
             events = [event_row("dlq.purged", detail, now) for detail in details]
             await parts.commits.request(rows=events, statements=statements).committed()
+        parts.journal.holds_purged = True
         purged += len(packets)
         ids += [packet.id for packet in packets[: MOST_LISTED - len(ids)]]
     return {"purged": purged, "packets": ids}

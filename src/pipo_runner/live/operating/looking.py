@@ -67,7 +67,7 @@ class Looking:
                 }
                 for each in parts.scheduler.dispatch.outages
             ],
-            "note": jam and jam["message"],
+            "note": jam["message"] if jam else steering.note,
             "awaiting_ack": awaiting_ack,
             "input": graph.mask(", ".join(self._addresses)) or vias,
             "listen": self._port,

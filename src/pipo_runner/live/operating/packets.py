@@ -1,14 +1,15 @@
 """The operations on single units that are on their way: push, ack and resolve."""
 
-import math
 from functools import partial
 
 from pipo_connectors.capabilities.intake import Receipt
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_lang.wording import listed
+from pipo_runner.compiler.paths import steps_from
 from pipo_runner.flow import reviving
 from pipo_runner.flow.graph import Graph
+from pipo_runner.flow.lifecycle import PENDING
 from pipo_runner.flow.moves import Transition
 from pipo_runner.flow.units import OUTPUT, Unit, step_name
 from pipo_runner.journal.rows import event_row
@@ -21,6 +22,7 @@ from pipo_runner.operations.handling import OperationError, Progress
 __all__ = ["ack", "push", "resolve"]
 
 _DELIVERY_WAIT_S = 1
+_MOST_BYTES = 32 << 20
 
 
 async def push(parts: Parts, args: Push, progress: Progress) -> Value:
@@ -61,9 +63,10 @@ async def resolve(parts: Parts, args: Resolve, progress: Progress) -> Value:
             hint = "add agent: {control: true} to the pipeline"
             raise PipoError("invalid_state", "agents may not operate this pipeline", hint=hint)
         # Only a letter for the sink needs the data.
-        units = await _units(parts, args.ids, with_data=args.action == "dead_letter")
+        has_sink = any(version.graph.sink for version in parts.versions.values())
+        units = await _units(parts, args.ids, with_data=has_sink and args.action == "dead_letter")
         for unit in units:
-            _require_resolvable(unit, args, in_force)
+            _require_resolvable(parts, unit, args)
         graphs = [in_force if args.current else await graph_of(parts, u.version) for u in units]
         who = {
             "by": args.by,
@@ -82,8 +85,12 @@ async def resolve(parts: Parts, args: Resolve, progress: Progress) -> Value:
 
 async def _units(parts: Parts, ids: list[str], *, with_data: bool) -> list[Unit]:
     numbers = await numbers_of(parts, ids)
-    reading = partial(parts.journal.units, numbers, most_bytes=math.inf, with_data=with_data)
-    return [parts.rows.unit(row)[0] for row in (await parts.threads.run(reading))[0]]
+    reading = partial(parts.journal.units, numbers, most_bytes=_MOST_BYTES, with_data=with_data)
+    rows, _ = await parts.threads.run(reading)
+    if len(rows) < len(numbers):
+        message = "these packets hold more than 32 MiB, which is too much for one request"
+        raise PipoError("bad_request", message, hint=f"name at most {len(rows)} at a time")
+    return [parts.rows.unit(row)[0] for row in rows]
 
 
 def _input_for(graph: Graph, named: str | None) -> str:
@@ -109,16 +116,32 @@ async def _require_ackable(parts: Parts, unit: Unit) -> None:
         and len(await parts.threads.run(parts.journal.families, [unit.number])) > 1
     ):
         raise refusal(unit, "has fanned out", hint="ack each copy by its own id, which is meta.key")
+    graph = parts.versions[unit.version].graph if unit.version in parts.versions else None
+    if graph and unit.state in ("accepted", "processing") and _may_fan_out(graph, unit.cursor):
+        raise refusal(unit, "may yet fan out", hint="ack each copy by its own id, once it exists")
     if unit.state in ("branched", "dead_lettered", "filtered", "rejected"):
         hint = "only a unit that is on its way can be acked; replay a dead letter first"
         raise refusal(unit, f"is {unit.state}", hint=hint)
 
 
-def _require_resolvable(unit: Unit, args: Resolve, in_force: Graph) -> None:
-    step = reviving.restart_step(unit)
-    if unit.state not in ("escalated", "blocked"):
-        hint = "name a unit that `pipo packets` lists with --state escalated or --state blocked"
+def _may_fan_out(graph: Graph, cursor: str) -> bool:
+    ahead = steps_from(step_name(cursor), graph.pipeline)
+    sources = graph.pipeline.consumers().items()
+    return any(
+        len(readers) > 1 and source.partition(".")[0] in ahead for source, readers in sources
+    )
+
+
+def _require_resolvable(parts: Parts, unit: Unit, args: Resolve) -> None:
+    step, in_force = reviving.restart_step(unit), parts.versions.in_force
+    is_retrying = unit.attempts and unit.state in ("processing", "writing")
+    if unit.state not in PENDING or unit.state == "branched" or not (unit.error or is_retrying):
+        hint = "name a unit that is escalated, blocked, held by a policy or waiting for a retry"
         raise refusal(unit, f"is {unit.state}, and waits for nobody", hint=hint)
+    if not parts.scheduler.is_at_rest(unit.number):
+        raise refusal(
+            unit, "is being tried just now", hint="try again, or pause the pipeline first"
+        )
     if args.action == "drop" and step == OUTPUT:
         raise refusal(unit, "has reached the output", hint="retry it, or dead-letter it")
     if args.current and step not in in_force.cursors:
