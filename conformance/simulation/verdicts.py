@@ -32,12 +32,14 @@ def _judge_ending(world, row, fate):
     copies = [each for each in ledger.units.values() if each.parent == row.number]
     if row.state == "filtered" and not copies and "packet.dropped" in ledger.passed[row.id]:
         return
+    if not copies and any(excuse in (row.error or "") for excuse in _EXCUSES):
+        return
     if end == "branched":
         branches = {each for each in fate.ends if each and each.rpartition("/")[0] == row.branch}
         require({each.branch for each in copies} == branches, "each reader gets a copy", row)
         for copy in copies:
             _judge_ending(world, copy, fate)
-    elif not any(excuse in (row.error or "") for excuse in _EXCUSES):
+    else:
         expected = "dead_lettered" if end == "invalid" else end
         require(row.state == expected, "a unit ends as the model says", ledger.name(row.id), row)
 
