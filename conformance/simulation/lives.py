@@ -88,6 +88,7 @@ class Life:
         self.parts = self._runner._parts
         self._watch_commits(self.parts.journal)
         self._world.open_ledger()
+        self._world.ledger.catch_up(may_move=self._starts_current)  # assembling can commit too
         try:
             with self._scope:
                 async with trio.open_nursery() as self._operations:
