@@ -76,9 +76,9 @@ class Manifest:
     implementation: str | None = None  # module:name; with none, it checks and tests but cannot run
     sample: Value = None  # for an input: one packet's data, unless a sender or a setting decides it
 
-    def build(self, *arguments: Any, **capabilities: Any) -> Any:
+    def load(self) -> Any:
         assert self.implementation
-        return pkgutil.resolve_name(self.implementation)(*arguments, **capabilities)
+        return pkgutil.resolve_name(self.implementation)
 
 
 @attrs.frozen(kw_only=True)
@@ -99,3 +99,4 @@ class OutputManifest(Manifest):
     checks: Mapping[str, Manifest] = attrs.Factory(dict)
     batches: bool = False
     blocks: bool = True  # False: it is a `Sender`, and its checks are `Asker`s
+    groups: bool = False  # a `Sender`, and its checks, take all that is ready even without `batch`

@@ -1,7 +1,8 @@
 """What an output and a delivery check are asked, and what they answer.
 
 An `Output` and a `Check` take groups and may block: the runner calls them in a thread, one group
-at a time. A `Sender` and an `Asker` are async: it runs many at once, each for one unit.
+at a time. A `Sender` and an `Asker` are async: it runs many at once, each for one unit, or for
+a group if the manifest `groups` or the output has a `batch`.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ __all__ = [
     "Announce",
     "Asker",
     "Check",
+    "Never",
     "Output",
     "Question",
     "Recoverable",
@@ -40,6 +42,7 @@ class Write:
     # Writes with equal claims replace each other, so each waits for the last one's check.
     claim: str | None = None
     settings: Value = None  # the rendered `with`, which the flow fills in
+    meta: Value = attrs.field(default=None, eq=False)  # and the `meta` that it was rendered with
     earlier: Written | None = None  # this same unit already wrote under this same key
     is_rerun: bool = False  # asked for anew, as opposed to replayed after a failed check
 
@@ -53,6 +56,12 @@ class Question:
     key: str
     target: str
     receipt: Value
+
+
+class Never(str):
+    """Why a check has not passed, when waiting will not change that."""
+
+    __slots__ = ()
 
 
 # Returns once the journal holds a note on the write that is about to happen.
@@ -96,5 +105,5 @@ class Sender(Protocol):
 class Asker(Protocol):
     """Built from its own settings, its output's settings and its capabilities."""
 
-    async def ask(self, question: Question) -> str | None:
-        """None if the packet is there, else why not. Raises `StepError` if it cannot tell."""
+    async def ask(self, questions: Sequence[Question]) -> list[str | None]:
+        """For each: None if it is there, else why not. Raises `StepError` if it cannot tell."""

@@ -2,7 +2,6 @@
 
 import attrs
 
-from pipo_connectors.capabilities.intake import Intake
 from pipo_connectors.manifest import Manifest
 from pipo_lang.model.pipeline import Input
 
@@ -17,7 +16,7 @@ class PushSettings:
 class PushInput:
     """Every input takes pushes through the control socket. This one has nothing besides."""
 
-    def __init__(self, settings: PushSettings, block: Input, *, intake: Intake) -> None:
+    def __init__(self, settings: PushSettings, block: Input) -> None:
         pass
 
 

@@ -24,7 +24,7 @@ class Destination:
 
     def write_all(self, *writes):
         settings = self._manifest.settings(**self._settings)
-        with closing(self._manifest.build(settings, [], folder=self._folder)) as output:
+        with closing(self._manifest.load()(settings, [], folder=self._folder)) as output:
             return output.write(writes, lambda intent: None)
 
     def write(self, *arguments, **keywords):

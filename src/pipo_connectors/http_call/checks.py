@@ -1,5 +1,6 @@
 """Tell whether the receiver of a request really has the packet."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from pipo_connectors.capabilities.web import Answer, Request, Web
@@ -19,7 +20,10 @@ class Status:
     def __init__(self, settings: StatusSettings, output: HttpCallSettings) -> None:
         pass
 
-    async def ask(self, question: Question) -> str | None:
+    async def ask(self, questions: Sequence[Question]) -> list[str | None]:
+        return [self._judge(question) for question in questions]
+
+    def _judge(self, question: Question) -> str | None:
         if question.receipt in statuses_in(question.settings.get("success")):
             return None
         return f"the write answered {question.receipt}, which delivered.with.success does not list"
@@ -31,7 +35,10 @@ class FollowUp:
         self._max_body = size_in_bytes(settings.max_body)
         self._web = web
 
-    async def ask(self, question: Question) -> str | None:
+    async def ask(self, questions: Sequence[Question]) -> list[str | None]:
+        return [await self._look(question) for question in questions]
+
+    async def _look(self, question: Question) -> str | None:
         settings = question.settings
         wanted = settings.get("match")
         if self._has_match and wanted in (None, ""):

@@ -45,7 +45,7 @@ class HttpTap:
     def __init__(self, settings: HttpCallSettings, *, web: Web) -> None:
         self._endpoint = _Endpoint(settings, web)
 
-    async def call(self, settings: dict[str, Value], data: Value, key: str) -> Value:
+    async def call(self, settings: dict[str, Value], data: Value, key: str, meta: Value) -> Value:
         await self._endpoint.call(settings, data, key)
         return data
 
@@ -54,7 +54,7 @@ class HttpTransform:
     def __init__(self, settings: HttpCallSettings, *, web: Web) -> None:
         self._endpoint = _Endpoint(settings, web)
 
-    async def call(self, settings: dict[str, Value], data: Value, key: str) -> Value:
+    async def call(self, settings: dict[str, Value], data: Value, key: str, meta: Value) -> Value:
         answer = await self._endpoint.call(settings, data, key)
         is_json = "json" in answer.headers.get("content-type", "").lower()
         return json_of(answer) if is_json else text_of(answer)

@@ -1,6 +1,6 @@
 """Answer one route: admit the sender, read the body, journal it, and only then reply."""
 
-from pipo_connectors.capabilities.intake import Intake, Receipt, Unavailable
+from pipo_connectors.capabilities.intake import Intake, Receipt, Record, Unavailable
 from pipo_connectors.capabilities.routes import Refusal, Reply, Request, Routes
 from pipo_connectors.http_input.access import Access
 from pipo_connectors.http_input.bodies import GZIP_MAX_RATIO, BodyReader, is_zipped, unzip
@@ -62,7 +62,8 @@ class HttpInput:
         else:
             packets = self._reader.packets(request, body)
         try:
-            return await self._intake.offer(packets, source=request.peer, follow=self._follow)
+            records = [Record(data, request.peer) for data in packets]
+            return await self._intake.offer(records, follow=self._follow)
         except Unavailable as error:
             raise Refusal(503, error.message, hint=error.hint) from None
 

@@ -73,6 +73,9 @@ def _places(pipeline: Pipeline, inputs: Mapping[KeyPath, Input]) -> Iterator[_Pl
     yield from _places_in_policy(("errors",), pipeline.errors, "data meta error")
     for path, input_ in inputs.items():
         yield _Place((*path, "with"), input_.with_, "setting", "secrets")
+        yield _Place((*path, "filter"), input_.filter, "expression", "data meta")
+        key = input_.dedupe and input_.dedupe.key
+        yield _Place((*path, "dedupe", "key"), key, "expression", "data meta")
         yield _Place((*path, "validate"), input_.validate, "expression", "data meta")
         yield _message((*path, "on_invalid"), input_.on_invalid, "data meta error")
     for name, node in pipeline.nodes.items():

@@ -38,6 +38,7 @@ __all__ = [
 META_FIELDS = (
     *("packet_id", "branch", "pipeline", "version", "node", "trigger", "source", "received_at"),
     *("attempt", "hops", "iteration", "input", "upstream", "key"),
+    *("headers", "query", "file", "row", "occurrence"),
 )
 
 Sources = Annotated[
@@ -63,6 +64,14 @@ VariableName = Annotated[
 
 
 @attrs.frozen(kw_only=True)
+class Dedupe:
+    """Let a record in only once."""
+
+    key: Annotated[Expression, "What identifies a record. Null is never a repeat."]
+    for_: Annotated[Duration, "How long a key is remembered."] = "24h"
+
+
+@attrs.frozen(kw_only=True)
 class Input:
     """How packets arrive and what makes them valid."""
 
@@ -71,6 +80,8 @@ class Input:
     format: Annotated[
         Literal["json", "text", "csv", "form", "bytes"], "How an http body is read."
     ] = "json"
+    filter: Annotated[Expression | None, "Other records are dropped, and never journaled."] = None
+    dedupe: Dedupe | None = None
     schema: Annotated[str | None, "A JSON Schema file that each packet must match."] = None
     validate: Rules = attrs.Factory(list)
     on_invalid: OnInvalid = attrs.Factory(OnInvalid)

@@ -3,11 +3,12 @@
 import functools
 import types
 import typing
+from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
 import attrs
 
-__all__ = ["Field", "alternatives", "fields_of", "markers_in", "unwrap"]
+__all__ = ["Field", "alternatives", "fields_of", "markers_in", "markers_of", "unwrap"]
 
 
 class Field(NamedTuple):
@@ -41,3 +42,17 @@ def markers_in(hint: Any) -> tuple[Any, ...]:
     """Every marker on `hint`, on its alternatives or on its items."""
     bare, markers = unwrap(hint)
     return markers + tuple(m for inner in typing.get_args(bare) for m in markers_in(inner))
+
+
+def markers_of(
+    path: tuple[str | int, ...], settings: Any
+) -> Iterator[tuple[tuple[str | int, ...], object]]:
+    """Every marker on a settings object's fields, at any depth, with the path below `path`."""
+    if isinstance(settings, dict | list):
+        for key, item in settings.items() if isinstance(settings, dict) else enumerate(settings):
+            yield from markers_of((*path, key), item)
+    elif attrs.has(type(settings)):
+        for field in fields_of(type(settings)):  # type: ignore[arg-type]
+            below = (*path, field.key)
+            yield from ((below, marker) for marker in markers_in(field.hint))
+            yield from markers_of(below, getattr(settings, field.name))

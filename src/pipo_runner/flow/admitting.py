@@ -1,15 +1,16 @@
-"""Accept or reject what an input hands over, and give it its lane."""
+"""Accept or reject what an input hands over, and give it its lane and its dedupe key."""
 
 import hashlib
 
 from pipo_lang.errors import ExpressionError
-from pipo_lang.values import UNDEFINED, write_json
+from pipo_lang.expressions.closures import Compiled
+from pipo_lang.values import UNDEFINED, Value, is_truthy, write_json
 from pipo_runner.flow.describing import broken_rule, stored_error
-from pipo_runner.flow.graph import Graph
+from pipo_runner.flow.graph import Entry, Graph
 from pipo_runner.flow.moves import Transition
 from pipo_runner.flow.policy import Failure
 
-__all__ = ["admit"]
+__all__ = ["admit", "digest_of"]
 
 
 def admit(graph: Graph, move: Transition) -> bool:
@@ -17,13 +18,14 @@ def admit(graph: Graph, move: Transition) -> bool:
     unit = move.unit
     entry = graph.inputs[unit.input]
     unit.cursor = unit.input
+    try:
+        if entry.filter and not is_truthy(_value(graph, move, entry.filter)):
+            unit.become("filtered")  # with no events, so that it is never journaled
+            return False
+        failure = _fault(graph, move, entry)
+    except ExpressionError as error:
+        failure = Failure("input.invalid", f"the filter failed: {error.message}", rule="filter")
     move.payloads.append((0, unit.data))
-    if entry.schema and (mismatch := entry.schema(unit.data)):
-        failure: Failure | None = Failure("input.schema", mismatch, rule="schema")
-    else:
-        failure = broken_rule(entry.rules, graph.scope(unit, unit.input, move.at), "input.invalid")
-    if graph.order_by and not failure:
-        failure = _assign_lane(graph, move)
     if failure:
         unit.error = stored_error(graph, unit, failure, entry.on_invalid.message, move.at)
         unit.become("rejected")
@@ -38,16 +40,32 @@ def admit(graph: Graph, move: Transition) -> bool:
     return True
 
 
-def _assign_lane(graph: Graph, move: Transition) -> Failure | None:
-    assert graph.order_by
+def digest_of(value: Value) -> str:
+    """Small, and with no packet data left in it."""
+    return hashlib.blake2b(write_json(value).encode(), digest_size=16).hexdigest()
+
+
+def _fault(graph: Graph, move: Transition, entry: Entry) -> Failure | None:
     unit = move.unit
-    scope = graph.scope(unit, unit.input, move.at) | {"meta": graph.meta(unit, unit.input)}
+    if entry.schema and (mismatch := entry.schema(unit.data)):
+        return Failure("input.schema", mismatch, rule="schema")
+    if entry.rules:
+        scope = graph.scope(unit, unit.input, move.at)
+        if failure := broken_rule(entry.rules, scope, "input.invalid"):
+            return failure
+    rule = "order_by"
     try:
-        value = graph.order_by(scope)
+        if graph.order_by:
+            # Were two lanes to collide, their packets would only take turns.
+            unit.lane = int(digest_of(_value(graph, move, graph.order_by))[:12], 16) + 1
+        rule = "dedupe"
+        if entry.dedupe and (key := _value(graph, move, entry.dedupe[0])) is not None:
+            unit.dedupe_key = digest_of([unit.input, key])
     except ExpressionError as error:
-        return Failure("input.invalid", f"order_by failed: {error.message}", rule="order_by")
-    # A hash is small, and leaves no packet data behind. Were two to collide, their packets
-    # would only take turns.
-    text = write_json(None if value is UNDEFINED else value)
-    unit.lane = int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest()) + 1
+        return Failure("input.invalid", f"{rule} failed: {error.message}", rule=rule)
     return None
+
+
+def _value(graph: Graph, move: Transition, expression: Compiled) -> Value:
+    value = expression(graph.scope(move.unit, move.unit.input, move.at))
+    return None if value is UNDEFINED else value

@@ -1,6 +1,6 @@
 """The end of a unit's way: the output's rules, the write, and the check until its deadline."""
 
-from pipo_connectors.outputs import Question, Written
+from pipo_connectors.outputs import Never, Question, Written
 from pipo_lang.errors import PipoError
 from pipo_lang.values import duration_text, iso_time
 from pipo_runner.flow.describing import broken_rule
@@ -34,7 +34,7 @@ def prepare_write(graph: Graph, move: Transition) -> None:
     except PipoError as error:
         fail(graph, move, Failure.of("output.failed", error), output.on_error)
     else:
-        write.settings = settings
+        write.settings, write.meta = settings, scope["meta"]
         unit.key, unit.target, unit.claim = write.key, write.target, write.claim
         # Under another key or target, the record that it meets may be another packet's.
         if (was := unit.earlier) and was.key == write.key and was.target in (None, write.target):
@@ -78,14 +78,15 @@ def after_check(graph: Graph, move: Transition, why_not: str | None) -> None:
     if why_not is None:
         unit.become("delivered")
         move.events.append(("packet.delivered", VERIFY, None, None))
-    elif move.at < deadline:
+    elif move.at < deadline and not isinstance(why_not, Never):
         unit.attempts += 1
         unit.wake_at = min(move.at + _RECHECK_MS, deadline)
         move.next = Wait(unit.wake_at)
     else:
+        when = "" if isinstance(why_not, Never) else f" within {duration_text(within)}"
         failure = Failure(
             "delivery.unverified",
-            f"written, but not verified within {duration_text(within)}: {why_not}",
+            f"written, but not verified{when}: {why_not}",
             hint="see that the receiver runs `pipo ack`, or raise delivered.within"
             if graph.output.awaits_ack
             else "see that delivered.with describes what the output writes",

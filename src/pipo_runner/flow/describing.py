@@ -7,7 +7,7 @@ from pipo_runner.flow.graph import Graph, Requirement
 from pipo_runner.flow.policy import Failure
 from pipo_runner.flow.units import Unit, step_name
 
-__all__ = ["broken_rule", "error_scope", "shown", "stored_error"]
+__all__ = ["broken_rule", "error_scope", "masked", "shown", "stored_error"]
 
 _LONGEST_MESSAGE = 4000
 
@@ -73,5 +73,13 @@ def stored_error(
 
 def shown(graph: Graph, message: str) -> str:
     # Mask first: half a secret would no longer be recognised.
-    masked = graph.mask(message)
-    return masked if len(masked) <= _LONGEST_MESSAGE else masked[: _LONGEST_MESSAGE - 1] + "…"
+    text = graph.mask(message)
+    return text if len(text) <= _LONGEST_MESSAGE else text[: _LONGEST_MESSAGE - 1] + "…"
+
+
+def masked(graph: Graph, value: Value) -> Value:
+    if isinstance(value, dict):
+        return {key: masked(graph, member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [masked(graph, member) for member in value]
+    return graph.mask(value) if isinstance(value, str) else value

@@ -43,5 +43,6 @@ def _letter(graph: Graph, unit: Unit, now: int) -> Unit:
         cursor=DEAD_LETTER,
         step_at=now,
         kind="letter",
+        meta=unit.meta,
         branch=id.removeprefix(f"{unit.packet_id}:"),
     )

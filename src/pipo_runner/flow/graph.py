@@ -29,6 +29,8 @@ class Entry:
     """An input, as far as the flow is concerned."""
 
     via: str
+    filter: Compiled | None
+    dedupe: tuple[Compiled, int] | None  # its key, and for how many ms
     schema: Callable[[Value], str | None] | None
     rules: list[Requirement]
     on_invalid: Policy
@@ -84,6 +86,8 @@ class Graph:
         steps = {**pipeline.named_inputs, **pipeline.nodes}
         self._reading_meta = {"output", "delivered", "dead_letter"}
         self._reading_meta.update(name for name, step in steps.items() if "meta" in repr(step))
+        if "meta" in (pipeline.order_by or ""):
+            self._reading_meta.update(pipeline.named_inputs)
         self._readers = {
             source: tuple(OUTPUT if reader == "output" else reader for reader in readers)
             for source, readers in pipeline.consumers().items()
@@ -98,7 +102,7 @@ class Graph:
         self.output = self._exit(pipeline, checked=not dry)
         self.sink = self._sink(pipeline.dead_letter) if pipeline.dead_letter else None
         order_by = pipeline.order_by
-        self.order_by = compile_expression(plan.parse(order_by)) if order_by else None
+        self.order_by = self._compiled(order_by) if order_by else None
         self.paces = paces_of(pipeline)
 
     def scope(self, unit: Unit, node: str, now: int, attempt: int = 1) -> Scope:
@@ -110,7 +114,7 @@ class Graph:
         return scope
 
     def meta(self, unit: Unit, node: str, attempt: int = 1) -> dict[str, Value]:
-        return {
+        meta = {
             "packet_id": unit.packet_id,
             "branch": unit.branch,
             "pipeline": self.pipeline.name,
@@ -126,15 +130,17 @@ class Graph:
             "upstream": None,
             "key": unit.key or unit.id,
         }
+        return meta | unit.meta if unit.meta else meta
+
+    def free_scope(self, now: int, variables: Mapping[str, Value]) -> Scope:
+        """For the expressions that belong to no packet."""
+        return {**self._constants, **variables, NOW: now}
 
     def render(self, template: Value, now: int, **variables: Value) -> Value:
-        """For the templates that belong to no packet."""
-        scope = {**self._constants, **variables, NOW: now}
-        return compile_template(template, self.plan.parse)(scope)
+        return compile_template(template, self.plan.parse)(self.free_scope(now, variables))
 
     def evaluate(self, expression: str, now: int, **variables: Value) -> Value:
-        scope = {**self._constants, **variables, NOW: now}
-        return compile_expression(self.plan.parse(expression))(scope)
+        return self._compiled(expression)(self.free_scope(now, variables))
 
     @property
     def cursors(self) -> list[str]:
@@ -142,8 +148,11 @@ class Graph:
         return [*self.inputs, *self.nodes, OUTPUT, BATCH, VERIFY]
 
     def _entry(self, name: str, block: model.Input) -> Entry:
+        dedupe = block.dedupe
         return Entry(
             via=block.via,
+            filter=self._compiled(block.filter) if block.filter else None,
+            dedupe=(self._compiled(dedupe.key), duration_ms(dedupe.for_)) if dedupe else None,
             schema=compile_schema(self.plan.schemas[block.schema]) if block.schema else None,
             rules=self._rules(block.validate),
             on_invalid=self._ending(block.on_invalid),
@@ -180,4 +189,7 @@ class Graph:
         return policy_from(layer, parse=self.plan.parse)
 
     def _rules(self, sources: list[str]) -> list[Requirement]:
-        return [(source, compile_expression(self.plan.parse(source))) for source in sources]
+        return [(source, self._compiled(source)) for source in sources]
+
+    def _compiled(self, expression: str) -> Compiled:
+        return compile_expression(self.plan.parse(expression))

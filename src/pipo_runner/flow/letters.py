@@ -23,13 +23,14 @@ def prepare_letter(graph: Graph, move: Transition) -> None:
         move.events.append(("dead_letter.abandoned", DEAD_LETTER, {"version": graph.version}, None))
         return
     unit.key = key = unit.id.replace(f":{DEAD_LETTER}", "")
+    scope = graph.scope(unit, "dead_letter", unit.step_at, unit.attempts + 1)
     try:
-        settings = sink.settings(graph.scope(unit, "dead_letter", unit.step_at, unit.attempts + 1))
+        settings = sink.settings(scope)
         move.next = write = sink.prepare(settings, unit.data, key)
     except PipoError as error:
         letter_failed(graph, move, error)
     else:
-        write.settings = settings
+        write.settings, write.meta = settings, scope["meta"]
         unit.target, unit.claim = write.target, write.claim and f"{DEAD_LETTER} {write.claim}"
 
 

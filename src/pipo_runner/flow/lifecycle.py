@@ -37,7 +37,7 @@ _GIVEN_UP: set[PacketState] = {"blocked", "escalated", "dead_lettered"}
 _REVIVED: set[PacketState] = {*_AT_A_STEP, "branched"}  # by a replay or a rerun
 
 PACKET_MOVES: Mapping[PacketState, set[PacketState]] = {
-    "received": {"accepted", "rejected"},
+    "received": {"accepted", "rejected", "filtered"},
     "accepted": {*_AT_A_STEP, "branched", "escalated", "dead_lettered"},
     "processing": {*_AT_A_STEP, *_GIVEN_UP, "branched", "filtered"},
     "writing": {*_GIVEN_UP, "writing", "verifying", "delivered", "filtered"},

@@ -23,24 +23,32 @@ class Pace:
     rate: tuple[int, int] | None = None  # so many attempts in so many ms
     batch: tuple[int, int] | None = None  # so many units, or once the first has waited so long
     is_guarded: bool = False  # against outages
+    groups: bool = False  # an attempt takes all that is ready
 
 
 def paces_of(pipeline: Pipeline) -> dict[str, Pace]:
     output = pipeline.output
-    pool: Pool = "output" if CATALOG.outputs[output.to].blocks else "workers"
-    writing = Pace(pool, _rate(output.rate), is_guarded=True)
-    paces = {RULES: Pace("functions"), OUTPUT: writing, VERIFY: Pace(pool)}
+    checking = _of_output(output.to, "output")
+    writing = attrs.evolve(checking, rate=_rate(output.rate), is_guarded=True)
+    paces = {RULES: Pace("functions"), OUTPUT: writing, VERIFY: checking}
     if batch := output.batch:
-        paces[BATCH] = attrs.evolve(writing, batch=(batch.size, duration_ms(batch.within)))
+        size_and_wait = batch.size, duration_ms(batch.within)
+        paces[BATCH] = attrs.evolve(writing, batch=size_and_wait, groups=True)
     if sink := pipeline.dead_letter:
-        pool = "sink" if CATALOG.outputs[sink.to].blocks else "workers"
-        paces[DEAD_LETTER] = Pace(pool, is_guarded=True)
+        paces[DEAD_LETTER] = attrs.evolve(_of_output(sink.to, "sink"), is_guarded=True)
     for name, node in pipeline.nodes.items():
-        pool = "functions" if (node.tap or node.transform or "").startswith("fn.") else "workers"
+        pool: Pool = (
+            "functions" if (node.tap or node.transform or "").startswith("fn.") else "workers"
+        )
         paces[name] = Pace(
             pool, _rate(node.rate), is_guarded=_last_word(node.on_error) != "continue"
         )
     return paces
+
+
+def _of_output(to: str, thread: Pool) -> Pace:
+    manifest = CATALOG.outputs[to]
+    return Pace(thread, groups=True) if manifest.blocks else Pace("workers", groups=manifest.groups)
 
 
 def _last_word(policy: ErrorPolicy) -> str | None:

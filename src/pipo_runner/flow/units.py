@@ -63,6 +63,8 @@ class Unit:
     iteration: int = 0  # how often a loop has sent it back
     revivals: int = 0  # replays and reruns
     earlier: EarlierWrite | None = None
+    meta: dict[str, Value] | None = None  # what its input adds to `meta`
+    dedupe_key: str | None = None  # known only as it arrives
     # Known from the output on:
     key: str | None = None
     target: str | None = None

@@ -6,9 +6,11 @@ The functions that return a bool say whether the unit is at a step that it can t
 from contextlib import suppress
 
 from pipo_connectors.failures import StepError
+from pipo_connectors.manifest import Note
 from pipo_lang.errors import PipoError
 from pipo_lang.values import JsonError, Value, is_truthy, read_json, write_json
 from pipo_runner.flow.delivering import prepare_write
+from pipo_runner.flow.describing import masked
 from pipo_runner.flow.failures import fail
 from pipo_runner.flow.families import fan_out
 from pipo_runner.flow.graph import Graph
@@ -84,8 +86,7 @@ def _enter(graph: Graph, move: Transition, node: Node) -> bool:
         return _leave(graph, move, node, work.apply(work.settings(scope), unit.data), node.readers)
     if isinstance(work, Tap):
         note = work.note(work.settings(scope), unit.data)
-        detail = {**note.detail, "message": graph.mask(note.detail["message"])}
-        move.events.append((note.type, unit.cursor, detail, None))
+        move.events.append((note.type, unit.cursor, _shown_note(graph, note), None))
         return _leave(graph, move, node, unit.data, node.readers)
     if isinstance(work, Choice):
         for branch, test, readers in work.branches:
@@ -96,6 +97,12 @@ def _enter(graph: Graph, move: Transition, node: Node) -> bool:
     meta = scope.get("meta") or graph.meta(unit, unit.cursor, unit.attempts + 1)
     move.next = Call(work.kind, work.action, work.settings(scope) if work.settings else None, meta)
     return False
+
+
+def _shown_note(graph: Graph, note: Note) -> Value:
+    if note.type == "log":  # its level is Pipo's own word, even if it is also a secret's
+        return {**note.detail, "message": graph.mask(note.detail["message"])}
+    return masked(graph, note.detail)
 
 
 def _leave(

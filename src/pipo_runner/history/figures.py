@@ -52,6 +52,8 @@ def stats_from(
     return {
         **totals,
         "uptime": None if started_at is None else max(now - started_at, 0) // 1000,
+        "filtered_at_input": meter.get("passed_over", {}).get("filtered", 0),
+        "duplicates": meter.get("passed_over", {}).get("duplicates", 0),
         "in_per_min": sum(n for at, n in meter.get("arrivals", ()) if 0 <= second - at < 60),
         "last_delivery_at": _iso(meter.get("last_delivery_at")),
         "latency": {step: _latency(samples.get(step, ())) for step in (*nodes, "output")},

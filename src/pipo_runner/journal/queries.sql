@@ -4,13 +4,14 @@
 create temp view changes (
     seq, count, events, payloads, at, number, version, state, cursor, place, hops, attempts,
     step_at, wake_at, error, result, delivery, notes,
-    id, kind, parent, lane, input, trigger, source, received_at
-) as values (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    id, kind, parent, lane, input, trigger, source, received_at, meta
+) as values (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
 create temp trigger apply_change instead of insert on changes begin
     insert into units
     select new.number, new.id, new.kind, nullif(new.parent, 0), new.version, new.input,
-           new.trigger, new.source, new.received_at, new.state, new.cursor, nullif(new.place, 0),
+           new.trigger, new.source, new.received_at, nullif(new.meta, ''),
+           new.state, new.cursor, nullif(new.place, 0),
            nullif(new.lane, 0), new.hops, new.attempts, new.step_at, new.wake_at, new.at, 0,
            nullif(new.error, ''), nullif(new.result, ''), nullif(new.delivery, ''),
            nullif(new.notes, '')
@@ -80,6 +81,31 @@ delete from steps where payloads is null and seq in (
     from json_each(?)
 );
 
+-- name: marks
+select json_group_array(json_array(key, value)) from marks where scope = ?;
+
+-- name: set_marks
+insert or replace into marks
+select :scope, json_extract(value, '$[0]'), json_extract(value, '$[1]') from json_each(:marks);
+
+-- name: clear_marks
+delete from marks where scope = :scope and key in (select value from json_each(:keys));
+
+-- name: claim_keys
+insert or replace into claimed_keys
+select json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+from json_each(?);
+
+-- name: release_expired_keys
+delete from claimed_keys
+where key in (select key from claimed_keys where until <= ? limit ?);
+
+-- name: packets_with_keys
+select json_group_object(claimed.key, json_array(packet, state, error))
+from json_each(:keys) as wanted cross join claimed_keys as claimed on claimed.key = wanted.value
+left join units on units.id = packet
+where until is null or until > :now;
+
 -- name: add_purge
 insert or replace into purges values (?, ?, ?);
 
@@ -143,7 +169,7 @@ select number from units where id >= ? order by id limit 1;
 -- without sorting, so that a reader who stops early has loaded nothing more.
 select number, id, version, input, trigger, source, received_at, null as data, coalesce(place, 0),
        state, cursor, hops, attempts, step_at, wake_at, kind, coalesce(parent, 0),
-       coalesce(lane, 0), acked, error, result, delivery, notes,
+       coalesce(lane, 0), acked, error, result, delivery, notes, meta,
        iif(state = 'branched', json_array(
            json((select json_group_object(state, copies) from (
                select state, count(*) as copies from units as copy

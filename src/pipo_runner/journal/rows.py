@@ -17,7 +17,7 @@ Row = Sequence[Any]
 # A row of the `changes` view. Its first value, the sequence number, is set as it is committed.
 Change = list[Any]
 
-_UNCHANGED = (0,) * 20
+_UNCHANGED = (0,) * 21
 
 
 def event_row(type: str, detail: Value, now: int, *, unit: int = 0) -> Change:
@@ -32,8 +32,9 @@ class Rows:
     def change(self, move: Transition) -> Change:
         """Also notes the unit's size, which is first known here."""
         u, written = move.unit, move.unit.written
-        payloads = delivery = notes = ""
-        if move.payloads:
+        payloads = delivery = notes = meta = ""
+        if move.payloads:  # as there are in a unit's first row, the only one whose `meta` counts
+            meta = self.stored(u.meta) if u.meta else ""
             payloads = self.stored(move.payloads)
             u.size = len(payloads)
             move.payloads = []  # only the latest data is worth the memory
@@ -52,12 +53,12 @@ class Rows:
             0, len(move.events), write_stored_json(move.events), payloads, move.at,
             u.number, u.version, u.state, u.cursor, 0 if move.next is None else u.place,
             u.hops, u.attempts, u.step_at, u.wake_at, error, result, delivery, notes,
-            u.id, u.kind, u.parent, u.lane, u.input, u.trigger, u.source, u.received_at,
+            u.id, u.kind, u.parent, u.lane, u.input, u.trigger, u.source, u.received_at, meta,
         ]  # fmt: skip
 
     def unit(self, row: Row) -> tuple[Unit, Outcome]:
         """A unit, and the outcome with which it would take up its work."""
-        *fields, error, result, delivery, notes, copies, payloads = row
+        *fields, error, result, delivery, notes, meta, copies, payloads = row
         unit = Unit(*fields)
         if unit.kind != "packet":
             unit.branch = unit.id.partition(":")[2]
@@ -70,6 +71,8 @@ class Rows:
                 # These two hold even for a unit that is lost: its next letter's id needs them.
                 unit.iteration, unit.revivals, earlier = parsed(notes)
                 unit.earlier = earlier and EarlierWrite(*self.restored(notes)[2])
+            if meta:
+                unit.meta = self.restored(meta)
             if result:
                 unit.written = Written(self.restored(result))
             if delivery:

@@ -16,11 +16,13 @@ __all__ = [
     "Statement",
     "add_purge",
     "add_version",
+    "claim_keys",
     "drop_previous_retries",
     "move_to_version",
     "set_acked",
     "set_fact",
     "set_intent",
+    "set_marks",
 ]
 
 Statement = tuple[str, Sequence[object] | Mapping[str, object]]
@@ -60,6 +62,22 @@ def set_acked(number: int) -> Statement:
 
 def drop_previous_retries(numbers: Sequence[int]) -> Statement:
     return _sql("drop_previous_retries"), (write_json(numbers),)
+
+
+def set_marks(scope: str, marks: Sequence[tuple[str, str | None]]) -> list[Statement]:
+    kept = write_json([[key, value] for key, value in marks if value is not None])
+    statements: list[Statement] = [(_sql("set_marks"), {"scope": scope, "marks": kept})]
+    if gone := [key for key, value in marks if value is None]:
+        statements.append((_sql("clear_marks"), {"scope": scope, "keys": write_json(gone)}))
+    return statements
+
+
+def claim_keys(claims: Sequence[tuple[str, str, int | None]], now: int) -> list[Statement]:
+    """Each is a key, a packet's id and an expiry. New ones push out twice as many expired ones."""
+    return [
+        (_sql("release_expired_keys"), (now, 2 * len(claims))),
+        (_sql("claim_keys"), (write_json([list(claim) for claim in claims]),)),
+    ]
 
 
 def add_purge(id: str, detail: Value, now: int) -> Statement:

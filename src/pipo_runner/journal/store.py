@@ -79,6 +79,7 @@ class Journal:
         self._sql = named_queries()
         self.holds_purged = False  # in its log, until the next sweep
         self._is_damaged = False
+        self._glancer: sqlite3.Connection | None = None
         self._reader_lock = threading.Lock()
         with self._reporting():
             self._writer = open_for_writing(path)
@@ -91,6 +92,8 @@ class Journal:
         return self
 
     def __exit__(self, *error: object) -> None:
+        if self._glancer:
+            self._glancer.close()
         # The last connection to close folds the WAL into the file, if it can write.
         first, last = self._reader, self._writer
         if self._is_damaged:
@@ -171,6 +174,17 @@ class Journal:
                 if (most_bytes := most_bytes - len(row[-1] or "")) <= 0:
                     return rows, False
         return rows, True
+
+    def marks(self, scope: str) -> list[Row]:
+        return list(read_stored_json(self._one("marks", (scope,))[0]))
+
+    def packets_with_keys(self, keys: Sequence[str], now: int) -> dict[str, Value]:
+        """The id, state and error of each. Quick, and never waits for another reader."""
+        self._glancer = self._glancer or connect(self._path, "ro")
+        with self._reporting():
+            asked = {"keys": write_json(keys), "now": now}
+            ((found,),) = self._glancer.execute(self._sql["packets_with_keys"], asked).fetchall()
+        return dict(read_stored_json(found))
 
     def numbers_of(self, ids: Sequence[str]) -> dict[str, int]:
         return dict(read_stored_json(self._one("numbers_by_id", (write_json(ids),))[0]))

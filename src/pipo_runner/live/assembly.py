@@ -10,34 +10,20 @@ import attrs
 
 from pipo_lang.errors import PipoError
 from pipo_runner.history.view import History
-from pipo_runner.journal.ids import PacketIds
-from pipo_runner.journal.rows import Rows
 from pipo_runner.journal.store import Journal, Standing
 from pipo_runner.listener.connection import Limits
-from pipo_runner.listener.router import Router
 from pipo_runner.listener.server import Listener, bind
-from pipo_runner.live.admission import Admission
-from pipo_runner.live.attempts import Attempts
-from pipo_runner.live.calls import Calls
 from pipo_runner.live.changes import Change, at_start
 from pipo_runner.live.clocks.lifetime import Lifetime
-from pipo_runner.live.commits import Commits
-from pipo_runner.live.hosts import Hosts
-from pipo_runner.live.meter import Meter
 from pipo_runner.live.operating.handlers import handlers_for
 from pipo_runner.live.operating.looking import Looking
-from pipo_runner.live.outcomes import Outcomes
 from pipo_runner.live.parts import Parts
-from pipo_runner.live.reads import Reads
-from pipo_runner.live.recording import Recording
 from pipo_runner.live.runner import Runner
 from pipo_runner.live.setting import Setting
-from pipo_runner.live.steering import Steering
 from pipo_runner.live.taking_over import adopt, take_over
-from pipo_runner.live.terminal import Log
-from pipo_runner.live.versions import Resolved, Versions, resolve, resolve_older
+from pipo_runner.live.versions import Resolved, Versions, prepare, resolve, resolve_older
+from pipo_runner.live.wiring import wire
 from pipo_runner.plan import Plan
-from pipo_runner.scheduler.scheduler import Scheduler
 from pipo_runner.secrets.masking import Masker
 
 __all__ = ["assemble"]
@@ -62,24 +48,20 @@ def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
         port = _port(change.plan, setting)
         sock = None if port is None else opened.enter_context(bind(port))
         journal = journal or opened.enter_context(Journal(path))
-        standing, masker = journal.standing(), Masker()
-        versions = opened.enter_context(closing(Versions(setting, masker)))
-        _load(versions, change, resolved, journal, standing, setting)
+        standing, masker, versions = journal.standing(), Masker(), Versions()
+        opened.callback(versions.close)
         gauge, history = (
-            opened.enter_context(closing(History(path, mask=masker.mask))) for _ in "12"
+            opened.enter_context(closing(History(path, mask=masker.mask))) for _ in range(2)
         )
-        parts = _wire(setting, journal, standing, versions, Rows(masker), gauge)
-        parts.router.take_routes(parts.routes_for(versions.in_force))
+        parts = wire(change.plan, setting, journal, standing, versions, masker, gauge)
+        _load(parts, change, resolved, standing)
+        router = parts.sources.router
 
         port, listener = sock.getsockname()[1] if sock else None, None
-        addresses = [
-            f"{method} http://127.0.0.1:{port}{route}" for method, route in parts.router.routes
-        ]
+        addresses = [f"{method} http://127.0.0.1:{port}{route}" for method, route in router.routes]
         if sock:
             limits = _within_descriptors(setting.limits)
-            listener = Listener(
-                sock, parts.router, limits=limits, spool_folder=home.folder_of(name)
-            )
+            listener = Listener(sock, router, limits=limits, spool_folder=home.folder_of(name))
         alive_since = standing.facts.get("alive_since") or setting.now()
         yield Runner(
             addresses=addresses,
@@ -92,82 +74,20 @@ def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
         )
 
 
-def _load(
-    versions: Versions,
-    change: Change,
-    resolved: Resolved,
-    journal: Journal,
-    standing: Standing,
-    setting: Setting,
-) -> None:
+def _load(parts: Parts, change: Change, resolved: Resolved, standing: Standing) -> None:
+    journal, versions = parts.journal, parts.versions
     number = change.version_after(standing.latest_version, standing.latest_hash)
-    versions.install(versions.prepare(number, resolved))
+    versions.install(prepare(number, resolved, parts.services))
     versions.in_force = versions[number].graph
-    if setting.current and not standing.intents:
+    parts.sources.install(parts.sources.prepare(versions.in_force))
+    if parts.setting.current and not standing.intents:
         # Already now, so that an older version that can no longer start need not.
-        adopt(journal, change, versions.in_force, setting)
+        adopt(journal, change, versions.in_force, parts.setting)
     for older in journal.counts().versions_in_use - {number}:
         plan = journal.plan(older)
         assert plan
-        pinned = resolve_older(older, plan, setting, file=change.plan.file)
-        versions.install(versions.prepare(older, pinned))
-
-
-def _wire(
-    setting: Setting,
-    journal: Journal,
-    standing: Standing,
-    versions: Versions,
-    rows: Rows,
-    gauge: History,
-) -> Parts:
-    graph, now, threads = versions.in_force, setting.now, setting.threads
-    log = Log(graph.plan.name, mask=graph.mask, descriptor=setting.stderr, threads=threads)
-    commits = Commits(journal, rows, threads=threads, log=log, now=now)
-    scheduler = Scheduler(
-        versions.pace_of, concurrency=graph.pipeline.concurrency, stored_up_to=standing.last_number
-    )
-    steering = Steering(scheduler, commits, log=log, now=now)
-    recording = Recording(versions, commits, steering, last_number=standing.last_number)
-    ids, hosts = PacketIds(after=standing.last_id), Hosts(versions, log=log)
-    admission = Admission(versions, commits, recording, steering, ids, now)
-    reads = Reads(versions, scheduler, journal, rows, commits, recording, threads, log, now)
-    outcomes = Outcomes(versions, scheduler, commits, reads, log, now)
-    calls = Calls(versions, hosts, outcomes, recording, now)
-    attempts = Attempts(
-        versions,
-        scheduler,
-        rows,
-        commits,
-        recording,
-        outcomes,
-        reads,
-        calls,
-        admission,
-        threads,
-        now,
-    )
-    return Parts(
-        setting=setting,
-        now=now,
-        threads=threads,
-        log=log,
-        journal=journal,
-        gauge=gauge,
-        rows=rows,
-        commits=commits,
-        versions=versions,
-        hosts=hosts,
-        router=Router(f"/in/{graph.plan.name}", report=log.error),
-        scheduler=scheduler,
-        steering=steering,
-        recording=recording,
-        admission=admission,
-        reads=reads,
-        calls=calls,
-        attempts=attempts,
-        meter=Meter(standing.facts.get("meter")),
-    )
+        pinned = resolve_older(older, plan, parts.setting, file=change.plan.file)
+        versions.install(prepare(older, pinned, parts.services))
 
 
 def _port(plan: Plan, setting: Setting) -> int | None:

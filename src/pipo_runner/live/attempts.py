@@ -13,10 +13,10 @@ from pipo_runner.flow.pace import Pool
 from pipo_runner.flow.units import DEAD_LETTER, OUTPUT
 from pipo_runner.journal.rows import Rows
 from pipo_runner.journal.statements import set_intent
-from pipo_runner.live.admission import Admission
 from pipo_runner.live.calls import Calls
 from pipo_runner.live.commits import Commits
 from pipo_runner.live.destination import Destination, unexpected
+from pipo_runner.live.inputs.admission import Admission
 from pipo_runner.live.outcomes import Outcomes
 from pipo_runner.live.reads import Reads
 from pipo_runner.live.recording import Recording
@@ -98,7 +98,7 @@ class Attempts:
         pool, announced = attempt.station.pace.pool, list[str]()
         try:
             if pool == "workers":
-                moves = [await self._on_the_loop(attempt.moves[0])]
+                moves = await self._on_the_loop(attempt.moves)
             else:
                 moves = await self._in_a_thread(attempt, announced)
             self._outcomes.succeeded(attempt, len(moves))
@@ -106,7 +106,7 @@ class Attempts:
             if error.code == "closed":
                 raise
             moves = self._outcomes.failed(attempt, attempt.moves, error)
-        is_awaited = self._scheduler.awaits_a_settlement or self._admission.is_followed
+        is_awaited = self._scheduler.awaits_a_settlement or bool(self._admission.followers)
         has_more_to_do = pool == "workers" and any(move.next for move in moves)
         self._recording.record(moves, urgent=is_awaited or has_more_to_do)
         if announced:
@@ -120,22 +120,23 @@ class Attempts:
         self._free[pool] += 1
         self.wake()
 
-    async def _on_the_loop(self, move: Transition) -> Transition:
-        unit, effect, version = move.unit, move.next, self._versions[move.unit.version]
+    async def _on_the_loop(self, group: list[Transition]) -> list[Transition]:
+        unit, effect = group[0].unit, group[0].next
+        version = self._versions[unit.version]
         if isinstance(effect, Permit):
-            return advance(version.graph, unit, PERMITTED, self._now())
+            return [advance(version.graph, unit, PERMITTED, self._now())]
         try:
             if not isinstance(effect, Call):
                 remote = version.destination_of(unit.cursor)
                 assert isinstance(remote, Remote)
-                return await remote.attempt(move)
-            key = f"{unit.id}:{unit.cursor}"
-            result = await version.callers[unit.cursor].call(effect.settings or {}, unit.data, key)
+                return await remote.attempt(group)
+            caller, key = version.callers[unit.cursor], f"{unit.id}:{unit.cursor}"
+            result = await caller.call(effect.settings or {}, unit.data, key, effect.meta)
         except StepError:
             raise
         except Exception as error:
             raise unexpected(error) from error
-        return advance(version.graph, unit, Returned(result), self._now())
+        return [advance(version.graph, unit, Returned(result), self._now())]
 
     async def _in_a_thread(self, attempt: Attempt, announced: list[str]) -> list[Transition]:
         step = DEAD_LETTER if attempt.station.step == DEAD_LETTER else OUTPUT

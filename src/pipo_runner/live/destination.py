@@ -12,7 +12,7 @@ from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Checked, Transition
 from pipo_runner.live.waiting import Clock
 
-__all__ = ["Destination", "unexpected"]
+__all__ = ["Destination", "after_writes", "unexpected"]
 
 
 @attrs.define
@@ -35,11 +35,7 @@ class Destination:
         except Exception as error:
             raise unexpected(error) from error
         # A check changes nothing, so it needs no commit before it and shares this hop.
-        written = self._written(group, results)
-        if self.graph.output.is_batched:
-            for move in written:
-                type, node, _, took = move.events[0]
-                move.events[0] = (type, node, {"batch": len(group)}, took)
+        written = after_writes(self.graph, group, results, self.now())
         asking = [move for move in written if isinstance(move.next, Question)]
         for move, checked in zip(asking, self._checked(asking), strict=True):
             move.absorb(checked)
@@ -63,11 +59,6 @@ class Destination:
             self.check.close()
         self.output.close()
 
-    def _written(self, group: Sequence[Transition], results: list[Written]) -> list[Transition]:
-        now = self.now()
-        pairs = zip(group, results, strict=True)
-        return [advance(self.graph, move.unit, written, now) for move, written in pairs]
-
     def _checked(self, group: Sequence[Transition]) -> list[Transition]:
         questions = [move.next for move in group if isinstance(move.next, Question)]
         pairs = zip(group, self._verdicts(questions) if questions else [], strict=True)
@@ -86,6 +77,16 @@ class Destination:
         if len(questions) == 1 or not failure.blames_a_packet:
             return [failure.message] * len(questions)
         return [verdict for question in questions for verdict in self._verdicts([question])]
+
+
+def after_writes(
+    graph: Graph, group: Sequence[Transition], results: Sequence[Written], now: int
+) -> list[Transition]:
+    moves = [advance(graph, m.unit, each, now) for m, each in zip(group, results, strict=True)]
+    for move in moves if graph.output.is_batched else ():
+        type, node, _, took = move.events[0]
+        move.events[0] = (type, node, {"batch": len(group)}, took)
+    return moves
 
 
 def _writes(group: Sequence[Transition]) -> list[Write]:

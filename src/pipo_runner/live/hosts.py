@@ -9,7 +9,7 @@ from pipo_lang.errors import PipoError, lone_error
 from pipo_lang.values import Value
 from pipo_runner.flow.graph import Graph
 from pipo_runner.functions.hosting import host_for
-from pipo_runner.live.terminal import Log
+from pipo_runner.live.granting.context import Services
 from pipo_runner.live.versions import Versions
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ Report = Callable[[Sequence[tuple[int, Value]]], None]
 
 
 class Hosts:
-    def __init__(self, versions: Versions, *, log: Log) -> None:
+    def __init__(self, versions: Versions, services: Services) -> None:
         self._versions = versions
-        self._log = log
+        self._services = services
         self._running: dict[int, tuple[FunctionHost, trio.CancelScope]] = {}
 
     def __getitem__(self, version: int) -> "FunctionHost":
@@ -62,8 +62,8 @@ class Hosts:
     ) -> None:
         host = host_for(
             graph,
-            environ=self._versions.environ_for(graph),
-            log=lambda level, text: self._log.write([(level, text)]),
+            environ=self._services.child_environ(),
+            log=lambda level, text: self._services.log.write([(level, text)]),
             report=self._report,
         )
         with lone_error():

@@ -11,12 +11,14 @@ from pipo_runner.flow.graph import Graph
 from pipo_runner.history.view import History
 from pipo_runner.journal.rows import Rows
 from pipo_runner.journal.store import Journal
-from pipo_runner.listener.router import Router
-from pipo_runner.live.admission import Admission, InputIntake
 from pipo_runner.live.attempts import Attempts
 from pipo_runner.live.calls import Calls
 from pipo_runner.live.commits import Commits
+from pipo_runner.live.connecting import Version
+from pipo_runner.live.granting.context import Services
 from pipo_runner.live.hosts import Hosts
+from pipo_runner.live.inputs.admission import Admission
+from pipo_runner.live.inputs.sources import Prepared, Sources
 from pipo_runner.live.meter import Meter
 from pipo_runner.live.reads import Reads
 from pipo_runner.live.recording import Recording
@@ -24,7 +26,7 @@ from pipo_runner.live.setting import Setting
 from pipo_runner.live.steering import Steering
 from pipo_runner.live.terminal import Log
 from pipo_runner.live.threads import Threads
-from pipo_runner.live.versions import Versions
+from pipo_runner.live.versions import Resolved, Versions, prepare
 from pipo_runner.live.waiting import Clock
 from pipo_runner.scheduler.scheduler import Scheduler
 
@@ -43,7 +45,8 @@ class Parts:
     commits: Commits
     versions: Versions
     hosts: Hosts
-    router: Router
+    services: Services
+    sources: Sources
     scheduler: Scheduler
     steering: Steering
     recording: Recording
@@ -61,16 +64,11 @@ class Parts:
             await self.commits.flush()
             yield
 
-    def routes_for(self, graph: Graph) -> Router:
-        """Build the version's inputs. They serve once `router` has taken their routes."""
-        router, capacity = (
-            Router(f"/in/{graph.plan.name}", report=self.log.error),
-            graph.pipeline.buffer.max,
-        )
-        self.versions.connecting.inputs(
-            graph, router, lambda name: InputIntake(self.admission, name, capacity=capacity)
-        )
-        return router
+    async def prepare(self, number: int, resolved: Resolved) -> Version:
+        return await self.threads.run(prepare, number, resolved, self.services, abandon=True)
+
+    async def prepare_inputs(self, graph: Graph) -> Prepared:
+        return await self.threads.run(self.sources.prepare, graph, abandon=True)
 
     def stats(self) -> dict[str, Value]:
         """What `lifetime.until` and a stall's message see."""

@@ -9,6 +9,7 @@ runner
     ├── registry entry
     ├── listener
     └── work           a drain gives it a deadline; a stop cancels it
+        ├── fetch      one task for each input that fetches; any ending cancels it
         ├── attempts   calls, writes and checks
         ├── reads      the backlog, and units whose wait is over
         └── clocks     lifetime, stalls, housekeeping, retention
@@ -100,7 +101,7 @@ class Runner:
                         await self._finish(control)
                     service.cancel_scope.cancel()
                 remove_entry(parts.setting.home, self.plan.name)
-                await parts.versions.connecting.aclose()
+                await parts.services.aclose()
                 runner.cancel_scope.cancel()
         finally:
             trio.lowlevel.remove_instrument(parts.threads)
@@ -130,14 +131,18 @@ class Runner:
                 work.start_soon(self._lifetime.run)
             if stall := parts.versions.in_force.pipeline.delivered.stall:
                 work.start_soon(watch_for_stalls, parts, stall)
-            work.start_soon(self._drain, work.cancel_scope)
+            work.start_soon(self._fetch_then_drain, work.cancel_scope)
             await parts.steering.must_stop.wait()
             await self._wind_up()
             work.cancel_scope.cancel()
 
-    async def _drain(self, work: trio.CancelScope) -> None:
+    async def _fetch_then_drain(self, work: trio.CancelScope) -> None:
         parts = self._parts
-        await parts.steering.must_end.wait()
+        async with trio.open_nursery() as fetch:
+            if not parts.steering.ending:
+                fetch.start_soon(parts.sources.run)
+            await parts.steering.must_end.wait()
+            fetch.cancel_scope.cancel()
         if parts.steering.ending != "drain":
             return
         parts.log.info(f"draining {_packets(parts.admission.pending)}; ask again to stop now")
@@ -174,7 +179,7 @@ class Runner:
         last = parts.commits.add_statements() if has_crashed else parts.steering.ended()
         with trio.move_on_after(_LAST_COMMIT_S):
             await last.done.wait()
-        parts.admission.dismiss_followers()
+        parts.admission.followers.dismiss()
         with trio.move_on_after(_GRACE_S):
             await until(lambda: not (control.is_answering or (listener and listener.is_answering)))
         left, how = parts.admission.pending, "halted" if self.state == "failed" else "stopped"

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from typing import NamedTuple
 
 import attrs
@@ -13,14 +12,13 @@ from pipo_lang.model.structure import structure
 from pipo_runner.compiler.gaps import gaps_in
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.pace import Pace
-from pipo_runner.live.connecting import Connecting, Version
+from pipo_runner.live.connecting import Version, connect
+from pipo_runner.live.granting.context import Services
 from pipo_runner.live.setting import Setting
 from pipo_runner.live.surroundings import secrets_of, variables_of
 from pipo_runner.plan import Plan
-from pipo_runner.secrets.masking import Masker
-from pipo_runner.secrets.providers import without_secrets
 
-__all__ = ["Resolved", "Versions", "relocated", "resolve", "resolve_older"]
+__all__ = ["Resolved", "Versions", "prepare", "relocated", "resolve", "resolve_older"]
 
 
 class Resolved(NamedTuple):
@@ -54,13 +52,19 @@ def resolve_older(version: int, plan: Plan, setting: Setting, *, file: str) -> R
         raise PipoError(error.code, message, hint=error.hint) from None
 
 
+def prepare(number: int, resolved: Resolved, services: Services) -> Version:
+    """Blocks. Raises `PipoError` if a connector cannot work."""
+    plan, env, secrets = resolved
+    services.masker.learn(secrets.items())
+    graph = Graph(plan, version=number, env=env, secrets=secrets, mask=services.masker.mask)
+    services.secret_references.update(graph.pipeline.secrets.values())
+    return connect(graph, services)
+
+
 class Versions(Mapping[int, Version]):
     in_force: Graph
 
-    def __init__(self, setting: Setting, masker: Masker) -> None:
-        self.connecting = Connecting(setting, mask=masker.mask)
-        self._environ = setting.environ
-        self._masker = masker
+    def __init__(self) -> None:
         self._ready: dict[int, Version] = {}
 
     def __getitem__(self, number: int) -> Version:
@@ -71,12 +75,6 @@ class Versions(Mapping[int, Version]):
 
     def __len__(self) -> int:
         return len(self._ready)
-
-    def prepare(self, number: int, resolved: Resolved) -> Version:
-        plan, env, secrets = resolved
-        self._masker.learn(secrets.items())
-        graph = Graph(plan, version=number, env=env, secrets=secrets, mask=self._masker.mask)
-        return self.connecting.steps(graph)
 
     def install(self, version: Version) -> None:
         """It replaces one of the same number."""
@@ -93,9 +91,3 @@ class Versions(Mapping[int, Version]):
 
     def pace_of(self, number: int, step: str) -> Pace:
         return self._ready[number].graph.paces[step]
-
-    def environ_for(self, graph: Graph) -> dict[str, str]:
-        """For a child process: without the variables that hold any version's secrets."""
-        graphs = [graph, *(version.graph for version in self._ready.values())]
-        references = (each.pipeline.secrets.values() for each in graphs)
-        return without_secrets(self._environ, chain.from_iterable(references))

@@ -44,6 +44,8 @@ class Stats(TypedDict):
     dead_lettered: int
     unsent_dead_letters: int
     uptime: float | None
+    filtered_at_input: int
+    duplicates: int
     in_per_min: int
     last_delivery_at: str | None
     latency: dict[str, Latency]

@@ -29,10 +29,12 @@ class Dispatch:
     def next_attempt(self, pool: Pool, now: int) -> Attempt | None:
         """The steps that share a pool take turns, so none starves."""
         stations = self._placing.stations
-        most = self.window.room if pool == "functions" else 1 if pool == "workers" else _ANY_NUMBER
+        alone = self.window.room if pool == "functions" else 1
         for key, station in stations.items():
             may_go = station.size and station.pace.pool == pool and self._may_go(station, now)
-            if may_go and (attempt := station.take(now, most)):
+            if may_go and (
+                attempt := station.take(now, _ANY_NUMBER if station.pace.groups else alone)
+            ):
                 stations[key] = stations.pop(key)
                 return self._start(attempt)
         return None
@@ -105,7 +107,7 @@ class Dispatch:
         station, placing = attempt.station, self._placing
         if station.pace.pool == "functions":
             self.window.sent(attempt.moves, attempt.started_at)
-        elif station.pace.pool == "output" and not station.guard.is_closed:
+        elif station.pace.groups and not station.guard.is_closed:
             for followers in placing.lanes.followers_of(attempt.moves):
                 self._join(attempt, followers)
         attempt.leaves_some_out = placing.room.is_full or any(

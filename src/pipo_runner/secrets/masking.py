@@ -5,7 +5,8 @@ import binascii
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote, quote_plus
 
 from pipo_lang.errors import PipoError
@@ -16,6 +17,7 @@ __all__ = ["Masker", "hide_references"]
 _SHORTEST_STORED = 8
 # By common encoders, and last as Pipo's own requests carry a path and a query.
 _LEFT_UNENCODED = ("", "/", "!'()*", "!$%&'()*+,/:;=@[\\]^|", "!$%&'()*+,/:;=?@[\\]^`{|}")
+_PASSING_KEPT = 4
 _BASIC_AUTH = re.compile(r"(?i)(?<=basic )[A-Za-z0-9+/]+={0,2}")
 # JSON text never holds these two characters raw, so no payload can forge a reference.
 _REFERENCE = re.compile("\x01([^:]*):([^\x02]*)\x02")
@@ -28,16 +30,32 @@ def hide_references(stored: str) -> str:
 
 class Masker:
     def __init__(self, secrets: Iterable[tuple[str, str]] = ()) -> None:
-        self._named: dict[tuple[str, str], None] = {}
-        self._references: dict[str, str] = {}
+        self._lasting: dict[tuple[str, str], None] = {}
+        self._passing: dict[str, list[str]] = {}
         self._restored: dict[str, str] = {}
+        self._learning = threading.Lock()
+        self._storing: tuple[dict[str, str], re.Pattern[str]] = {}, _any_of([])
+        self._prepare_masking([])
         self.learn(secrets)
 
-    def learn(self, secrets: Iterable[tuple[str, str]]) -> None:
-        """Add to those that it knows. Other threads may go on masking and restoring meanwhile."""
-        self._named |= {(name, value): None for name, value in secrets if value}
-        named = list(self._named)
-        self._values = [value.encode() for _, value in named]
+    def learn(self, secrets: Iterable[tuple[str, str]], *, are_passing: bool = False) -> None:
+        """Add to those that it knows. Other threads may go on masking and restoring meanwhile.
+
+        A passing one, such as an access token, is only masked: no later run could restore it.
+        """
+        with self._learning:
+            new = [each for each in secrets if each[1] and each not in self._lasting]
+            if are_passing:
+                for name, value in new:
+                    self._passing[name] = [*self._passing.get(name, ()), value][-_PASSING_KEPT:]
+            else:
+                self._lasting |= dict.fromkeys(new)
+                self._prepare_storing(new)
+            passing = [(name, value) for name, each in self._passing.items() for value in each]
+            if new:
+                self._prepare_masking([*self._lasting, *passing])
+
+    def _prepare_masking(self, named: Sequence[tuple[str, str]]) -> None:
         # What a program prints is logged line by line, so a key's lines each stand alone.
         lines = [line.strip() for _, value in named for line in value.splitlines()]
         forms = [form for _, value in named for form in _forms(value)]
@@ -47,14 +65,18 @@ class Masker:
         self._beginnings = [form for form in set(forms) if len(form) > _SHORTEST_STORED]
         starts = _any_of(value[:_SHORTEST_STORED] for value in self._beginnings).pattern
         self._cut_short = re.compile(f"(?:{starts}).{{0,200}}?(?=['\"]?(\\.\\.\\.|…))")
+        self._values = [value.encode() for _, value in named]
+
+    def _prepare_storing(self, named: Sequence[tuple[str, str]]) -> None:
+        references = dict(self._storing[0])
         for name, value in named:
             if len(value) >= _SHORTEST_STORED:
                 fingerprint = _fingerprint(value)
                 for number, form in enumerate(map(_in_json, _forms(value))):
                     # The name is only for messages: a renamed secret restores all the same.
-                    self._references[form] = f"\x01{number}-{fingerprint}:{write_json(name)}\x02"
+                    references[form] = f"\x01{number}-{fingerprint}:{write_json(name)}\x02"
                     self._restored[f"{number}-{fingerprint}"] = form
-        self._stored = _any_of(self._references)
+        self._storing = references, _any_of(references)
 
     def mask(self, text: str) -> str:
         if not self._values:
@@ -63,9 +85,10 @@ class Masker:
         return self._cut_short.sub(self._mask_beginning, text) if self._beginnings else text
 
     def to_stored(self, text: str) -> str:
-        for form in self._references:
+        references, pattern = self._storing
+        for form in references:
             if form in text:
-                return self._stored.sub(lambda found: self._references[found[0]], text)
+                return pattern.sub(lambda found: references[found[0]], text)
         return text
 
     def from_stored(self, stored: str) -> str:

@@ -12,7 +12,7 @@ BIG = 9007199254740993
 
 def built(manifest, settings, data, *arguments, **capabilities):
     """The step, and its settings as rendered for that data."""
-    step = manifest.build(manifest.settings(**settings), *arguments, **capabilities)
+    step = manifest.load()(manifest.settings(**settings), *arguments, **capabilities)
     return step, manifest.compile(settings, parse)({"data": data})
 
 
@@ -21,7 +21,7 @@ async def call(clients, reply=None, data=None, *, manifest=HTTP_TRANSFORM, **set
     async with serving(lambda request: reply or Reply()) as server:
         web = Web(clients, [server.url])
         step, rendered = built(manifest, {"url": server.url, **settings}, data, web=web)
-        answer = await step.call(rendered, data, "unit:node")
+        answer = await step.call(rendered, data, "unit:node", {})
     return server.requests[0], answer
 
 
@@ -29,7 +29,7 @@ async def follow_up(clients, reply, data=None, **settings):
     async with serving(lambda request: reply) as server:
         manifest, web = HTTP_OUTPUT.checks["follow_up"], Web(clients, [server.url])
         check, rendered = built(manifest, {"url": server.url, **settings}, data, None, web=web)
-        return await check.ask(Question(rendered, "unit", "unit", "http", 200))
+        return (await check.ask([Question(rendered, "unit", "unit", "http", 200)]))[0]
 
 
 @pytest.mark.parametrize(
@@ -132,4 +132,4 @@ async def test_a_follow_up_needs_a_listed_status_as_well(clients):
 @pytest.mark.parametrize(("settings", "passes"), [({}, True), ({"success": [201]}, False)])
 async def test_the_status_check_judges_the_write(settings, passes):
     check, rendered = built(HTTP_OUTPUT.checks["status"], settings, None, None)
-    assert (await check.ask(Question(rendered, "unit", "unit", "http", 202)) is None) == passes
+    assert (await check.ask([Question(rendered, "unit", "unit", "http", 202)]) == [None]) == passes

@@ -11,7 +11,7 @@ from pipo_runner.scheduler.scheduler import Due, Page, Scheduler
 
 BAD_ROW = StepError("constraint", "bad row", hint="")
 LOCKED = StepError("timeout", "locked", hint="")
-PACES = {OUTPUT: Pace("output", is_guarded=True), "f": Pace("functions")}
+PACES = {OUTPUT: Pace("output", is_guarded=True, groups=True), "f": Pace("functions")}
 
 
 def ready(number, *, claim=None, target="db", size=1, lane=0):

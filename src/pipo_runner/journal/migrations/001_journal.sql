@@ -21,6 +21,7 @@ create table units (
     trigger     text not null,
     source      text not null,
     received_at integer not null,
+    meta        text,                 -- JSON: what its input adds to `meta`
     state       text not null,
     cursor      text not null,        -- the next step; once settled, the last
     place       integer,              -- in the queue, shared with its copies; null once settled
@@ -62,6 +63,27 @@ create table facts (
     name  text primary key,
     value text not null  -- JSON
 ) without rowid;
+
+-- What a step keeps from run to run, such as an input's position.
+create table marks (
+    scope text not null,  -- the step, and a hash of its target
+    key   text not null,  -- JSON
+    value text not null,  -- JSON
+    primary key (scope, key)
+) without rowid;
+
+-- The keys by which a repeated record is known.
+create table claimed_keys (
+    key    text primary key,  -- a hash
+    packet text not null,     -- its id
+    until  integer            -- null: for as long as the packet is kept
+) without rowid;
+create index claimed_keys_by_expiry on claimed_keys (until) where until is not null;
+create index claimed_keys_by_packet on claimed_keys (packet) where until is null;
+
+create trigger release_keys after delete on units when old.trigger = 'pipeline' begin
+    delete from claimed_keys where packet = old.id and until is null;
+end;
 
 -- All that is left of a dead letter that was purged.
 create table purges (

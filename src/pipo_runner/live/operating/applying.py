@@ -96,15 +96,15 @@ class Applying:
         if number == latest:
             await parts.commits.request(statements=statements).committed()
             return
-        version = parts.versions.prepare(number, resolved)
-        routes = parts.routes_for(version.graph)
+        version = await parts.prepare(number, resolved)
+        inputs = await parts.prepare_inputs(version.graph)
         try:
             await parts.hosts.start(version.graph)
             async with parts.exclusively():
                 await parts.commits.request(rows=rows, statements=statements).committed()
                 parts.versions.install(version)
                 parts.versions.in_force = version.graph
-                parts.router.take_routes(routes)
+                parts.sources.install(inputs)
         except PipoError:
             parts.hosts.stop(number)
             raise
@@ -127,15 +127,15 @@ class Applying:
                     )
             if resolved.secrets == graph.secrets:
                 continue
-            replacement = parts.versions.prepare(number, resolved._replace(env=graph.env))
+            replacement = await parts.prepare(number, resolved._replace(env=graph.env))
             is_in_force, renewed = graph is parts.versions.in_force, True
-            routes = parts.routes_for(replacement.graph) if is_in_force else None
+            inputs = await parts.prepare_inputs(replacement.graph) if is_in_force else None
             async with parts.exclusively():
                 if number in parts.versions:
                     parts.versions.install(replacement)
-                if routes:
+                if inputs:
                     parts.versions.in_force = replacement.graph
-                    parts.router.take_routes(routes)
+                    parts.sources.install(inputs)
                 parts.scheduler.forget_ready()  # their settings are rendered with the old values
         if renewed:
             parts.log.info("secrets have changed, and the new values are in use")

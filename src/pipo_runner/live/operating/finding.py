@@ -84,7 +84,7 @@ async def graph_of(parts: Parts, version: int) -> Graph:
         assert plan
         file = parts.versions.in_force.plan.file
         resolving = partial(resolve_older, version, plan, parts.setting, file=file)
-        prepared = parts.versions.prepare(version, await parts.threads.run(resolving, abandon=True))
+        prepared = await parts.prepare(version, await parts.threads.run(resolving, abandon=True))
         await parts.hosts.start(prepared.graph)
         parts.versions.install(prepared)
     return parts.versions[version].graph

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pipo_connectors.capabilities.intake import Receipt
+from pipo_connectors.capabilities.intake import Receipt, Record
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_lang.wording import listed
@@ -27,13 +27,16 @@ _MOST_BYTES = 32 << 20
 
 async def push(parts: Parts, args: Push, progress: Progress) -> Value:
     input = _input_for(parts.versions.in_force, args.input)
-    (receipt,) = await parts.admission.offer(input, [args.data], args.source, False, "push")
+    (receipt,) = await parts.admission.offer(
+        input, [Record(args.data, args.source)], trigger="push"
+    )
     if receipt.state == "rejected":
         hint = "correct the data, and push it again"
         raise OperationError(
             "rejected", receipt.error or "", hint=hint, packet_id=receipt.packet_id
         )
-    return {"packet_id": receipt.packet_id, "state": receipt.state}
+    duplicate = {"duplicate": True} if receipt.is_duplicate else {}
+    return {"packet_id": receipt.packet_id, "state": receipt.state, **duplicate}
 
 
 async def ack(parts: Parts, args: Ack, progress: Progress) -> Value:
@@ -49,9 +52,9 @@ async def ack(parts: Parts, args: Ack, progress: Progress) -> Value:
             parts.scheduler.acked(unit.number)
             parts.attempts.wake()
             if unit.state == "verifying":
-                parts.admission.follow(receipt)
+                parts.admission.followers.follow(receipt)
     if not already and unit.state == "verifying":
-        await parts.admission.settled([receipt], _DELIVERY_WAIT_S)
+        await parts.admission.followers.settled([receipt], _DELIVERY_WAIT_S)
     return {"packet_id": unit.id, "state": receipt.state, "acked": True, "already": already}
 
 

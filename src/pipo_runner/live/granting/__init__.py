@@ -1,0 +1,1 @@
+"""Turn a step's grants into the objects that it is handed."""
