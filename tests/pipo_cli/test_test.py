@@ -73,7 +73,7 @@ def test_check_errors_stop_everything(project):
     assert "P041" in json.loads(run(project, "--json")[1][0])["error"]
 
 
-def test_a_result_too_deep_to_keep_fails_only_its_fixture(project):
+def test_a_result_too_deep_to_keep_fails_its_packet(project):
     twenty_deep = "${" + "[" * 20 + "data" + "]" * 20 + "}"
     loop = {"back_to": "m", "until": "meta.iteration == 1500", "max": 1500}
     project.define(
@@ -81,4 +81,4 @@ def test_a_result_too_deep_to_keep_fails_only_its_fixture(project):
         output=to_file(),
     )
     code, lines, _ = run(project)
-    assert (code, lines[0], lines[-1]) == (1, "✗ a  delivered", "test: 0 passed, 1 failed")
+    assert (code, lines[0][:18], lines[-1]) == (0, "✓ a  dead_lettered", "test: 1 passed, 0 failed")

@@ -21,7 +21,8 @@ from pipo_runner.flow.units import BATCH, OUTPUT
 
 __all__ = ["after_call", "skip", "take_result", "walk"]
 
-_MOST_LOOPED_BYTES = 64 << 20
+_MOST_BYTES = 64 << 20
+_HOPS_A_LOOK = 8
 
 
 def walk(graph: Graph, move: Transition, *, is_permitted: bool = False) -> None:
@@ -112,7 +113,7 @@ def _leave(
     unit = move.unit
     must_loop = node.loop is not None and _must_loop(graph, move, node, data)
     if data is not unit.data:
-        if must_loop:
+        if must_loop or unit.hops % _HOPS_A_LOOK == _HOPS_A_LOOK - 1:
             _require_bounded(data)
         unit.data = data
         move.payloads.append((len(move.events), data))
@@ -132,15 +133,15 @@ def _leave(
 
 
 def _require_bounded(data: Value) -> None:
-    """Data that grows with each pass would in the end be more than the journal can write."""
+    """Data that grows with each step would in the end be more than the journal can write."""
     try:
-        if len(text := write_json(data)) > _MOST_LOOPED_BYTES:
+        if len(text := write_json(data)) > _MOST_BYTES:
             raise JsonError("it is larger than 64 MiB", hint="")
         read_json(text)
     except JsonError as error:
-        hint = "keep only what the next pass needs, or lower loop.max"
+        hint = "keep only what later steps need; in a loop, lower loop.max"
         raise StepError(
-            "encode", f"the loop's data has outgrown a packet: {error.message}", hint=hint
+            "encode", f"the data has outgrown a packet: {error.message}", hint=hint
         ) from None
 
 

@@ -116,7 +116,7 @@ set version = :version, attempts = 0, wake_at = 0,
     cursor = iif(cursor = '$batch', '$output', cursor)
 where place is not null and version != :version and kind != 'letter' and state != 'escalated'
   and (state != 'blocked' or :blocked_too)
-  and number not in (select value from json_each(:spared))
+  and number <= :up_to and number not in (select value from json_each(:spared))
   and (state = 'branched'
        or (cursor in (select value from json_each(:cursors))
            and (cursor != '$verify' or error is not null)));

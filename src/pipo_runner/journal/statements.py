@@ -85,11 +85,17 @@ def add_purge(id: str, detail: Value, now: int) -> Statement:
 
 
 def move_to_version(
-    version: int, cursors: Collection[str], spared: Collection[int], *, blocked_too: bool
+    version: int,
+    cursors: Collection[str],
+    *,
+    up_to: int,
+    spared: Collection[int],
+    blocked_too: bool,
 ) -> Statement:
-    """Move the units in flight that stand at one of these cursors."""
+    """Move the units in flight, up to that number, that stand at one of these cursors."""
     lists = {"cursors": write_json([*cursors]), "spared": write_json([*spared])}
-    return _sql("move_to_version"), {"version": version, "blocked_too": blocked_too, **lists}
+    bounds = {"version": version, "up_to": up_to, "blocked_too": blocked_too}
+    return _sql("move_to_version"), bounds | lists
 
 
 @functools.cache

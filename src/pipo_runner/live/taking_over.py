@@ -42,11 +42,18 @@ def take_over(parts: Parts, change: Change, standing: Standing, alive_since: int
 
 def adopt(journal: Journal, change: Change, graph: Graph, setting: Setting) -> None:
     """Store the version, unless it is the latest already."""
-    rows, statements = change.records(
-        graph.version, journal.standing().latest_version, setting.now()
-    )
+    standing = journal.standing()
+    rows, statements = change.records(graph.version, standing.latest_version, setting.now())
     if setting.current:
-        statements.append(move_to_version(graph.version, graph.cursors, (), blocked_too=True))
+        statements.append(
+            move_to_version(
+                graph.version,
+                graph.cursors,
+                up_to=standing.last_number,
+                spared=(),
+                blocked_too=True,
+            )
+        )
     if rows or statements:
         journal.commit(rows, statements)
 

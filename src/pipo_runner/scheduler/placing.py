@@ -5,7 +5,7 @@ for its number, and is read back when its time comes, exactly as after a restart
 takes neither a worker nor room.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
 from pipo_runner.flow.moves import Consult, Hold, Transition, Wait
@@ -63,6 +63,14 @@ class Placing:
         for move in self.lanes.newly_first():
             self._offer(move, now)
 
+    def call_off(self, numbers: set[int]) -> None:
+        """These units no longer wait for whatever they did."""
+        for number in numbers:
+            self.sleepers.discard(number)
+        for station in self.stations.values():
+            station.over_rate = deque(n for n in station.over_rate if n not in numbers)
+            station.guard.held = deque(n for n in station.guard.held if n not in numbers)
+
     def nudge(self, number: int) -> None:
         """What the unit waits for, or will come to wait for, has happened: an ack, or a copy."""
         if number in self.sleepers.deadlines.at:
@@ -72,14 +80,12 @@ class Placing:
 
     def open_gates(self, now: int, *, probes: bool) -> None:
         for station in self.stations.values():
-            # An operator may have moved a unit on since it was held.
             for number in station.recall(now) if station.over_rate else ():
-                if self.sleepers.wake(number, Awaits.GATE):
-                    self._recalled[number] = station
-                    station.recalled += 1
-            probe = station.guard.probe(now) if probes else None
-            if probe and self.sleepers.wake(probe, Awaits.GATE):
+                self._recalled[number] = station
+                self.sleepers.wake(number, Awaits.GATE)
+            if probes and (probe := station.guard.probe(now)):
                 self._recalled[probe] = None
+                self.sleepers.wake(probe, Awaits.GATE)
 
     def put_back(self, station: Station, moves: Sequence[Transition]) -> None:
         """They were part of an attempt that failed, through no known fault of theirs."""

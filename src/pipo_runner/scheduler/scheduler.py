@@ -59,8 +59,9 @@ class Scheduler:
         if amended:
             self._backlog.shed(everything=True)  # what it has of them is out of date
             started = [move for move in amended if move.unit.place <= self._backlog.started_up_to]
-            for move in started:
-                self._sleepers.discard(move.unit.number)
+            numbers = {move.unit.number for move in started}
+            self._handed_over -= numbers
+            self._placing.call_off(numbers)
             self._placing.place(started, now)
         # A copy that settled at once must still tell its parent.
         self._backlog.add([move for move in arrivals if move.next is not None or move.unit.parent])

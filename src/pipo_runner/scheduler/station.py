@@ -125,8 +125,9 @@ class Station:
         return bool(self.over_rate) or self.size + self.recalled >= self._allowance(now)
 
     def recall(self, now: int) -> Iterator[int]:
-        """Units that were over the rate, and could go now. Count each in `recalled`."""
+        """Units that were over the rate, and could go now."""
         while self.over_rate and self.size + self.recalled < self._allowance(now):
+            self.recalled += 1
             yield self.over_rate.popleft()
 
     def timers(self) -> Iterator[int | None]:

@@ -52,7 +52,11 @@ async def _move_to_the_version_in_force(parts: Parts) -> int:
     async with parts.exclusively():
         graph, before = parts.versions.in_force, await on_older_versions(parts)
         under_way = parts.scheduler.forget_ready()
-        moving = move_to_version(graph.version, graph.cursors, under_way, blocked_too=False)
+        # One that is under way may yet have copies, which stay with it.
+        up_to = next(parts.recording.numbers)
+        moving = move_to_version(
+            graph.version, graph.cursors, up_to=up_to, spared=under_way, blocked_too=False
+        )
         await parts.commits.request(statements=[moving]).committed()
         parts.commits.add_event("pipeline.moved", {"version": graph.version})
         return before - await on_older_versions(parts)
