@@ -28,8 +28,9 @@ def for_rows(
     step = 1 if one_by_one else min(_MOST_ROWS, _MOST_PARAMETERS // width // 2)
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
-        # Padding to a power of two keeps the prepared statements few enough to stay cached.
-        size = 1 << (len(some) - 1).bit_length()
+        # Padding to 1, 2, 3, 4, 6, 8, 12 and so on keeps the prepared statements few and cached.
+        grain = max(1 << (len(some) - 1).bit_length() >> 2, 1)
+        size = -(-len(some) // grain) * grain
         padding = [0] * ((size - len(some)) * width)
         yield _expanded(sql, width, size), [*chain.from_iterable(some), *padding, len(some)]
 

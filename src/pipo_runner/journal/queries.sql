@@ -1,6 +1,6 @@
 -- name: define_changes
 -- A whole commit is one insert into this view. Each further statement would cost the writer
--- thread another wait for the GIL. '' and 0 stand for NULL, which the driver binds slowly.
+-- thread another wait for the GIL. 0 stands for NULL, which the driver binds slowly.
 create temp view changes (
     seq, count, events, payloads, at, number, version, state, cursor, place, hops, attempts,
     step_at, wake_at, error, result, delivery, notes,
@@ -10,11 +10,11 @@ create temp view changes (
 create temp trigger apply_change instead of insert on changes begin
     insert into units
     select new.number, new.id, new.kind, nullif(new.parent, 0), new.version, new.input,
-           new.trigger, new.source, new.received_at, nullif(new.meta, ''),
+           new.trigger, new.source, new.received_at, nullif(new.meta, 0),
            new.state, new.cursor, nullif(new.place, 0),
            nullif(new.lane, 0), new.hops, new.attempts, new.step_at, new.wake_at, new.at, 0,
-           nullif(new.error, ''), nullif(new.result, ''), nullif(new.delivery, ''),
-           nullif(new.notes, '')
+           nullif(new.error, 0), nullif(new.result, 0), nullif(new.delivery, 0),
+           nullif(new.notes, 0)
     where new.version != 0
     on conflict (number) do update
     set version = excluded.version, state = excluded.state, cursor = excluded.cursor,
@@ -24,7 +24,7 @@ create temp trigger apply_change instead of insert on changes begin
         result = excluded.result, delivery = excluded.delivery, notes = excluded.notes;
 
     insert into steps
-    select new.seq, nullif(new.number, 0), new.at, new.events, nullif(new.payloads, '')
+    select new.seq, nullif(new.number, 0), new.at, new.events, nullif(new.payloads, 0)
     where new.count != 0;
 end;
 

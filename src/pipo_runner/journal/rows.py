@@ -18,11 +18,12 @@ Row = Sequence[Any]
 Change = list[Any]
 
 _UNCHANGED = (0,) * 21
+_NO_ORIGIN = (0,) * 9
 
 
 def event_row(type: str, detail: Value, now: int, *, unit: int = 0) -> Change:
     """An event of the pipeline's own, or one that leaves its unit as it is."""
-    return [0, 1, write_stored_json([(type, None, detail, None)]), "", now, unit, *_UNCHANGED]
+    return [0, 1, write_stored_json([(type, None, detail, None)]), 0, now, unit, *_UNCHANGED]
 
 
 class Rows:
@@ -32,12 +33,26 @@ class Rows:
     def change(self, move: Transition) -> Change:
         """Also notes the unit's size, which is first known here."""
         u, written = move.unit, move.unit.written
-        payloads = delivery = notes = meta = ""
-        if move.payloads:  # as there are in a unit's first row, the only one whose `meta` counts
-            meta = self.stored(u.meta) if u.meta else ""
-            payloads = self.stored(move.payloads)
-            u.size = len(payloads)
+        payloads: str | int = 0
+        origin: Row = _NO_ORIGIN
+        if move.payloads:  # as a unit's first move has, the only one whose origin is stored
+            payloads = text = self.stored(move.payloads)
+            u.size = len(text)
             move.payloads = []  # only the latest data is worth the memory
+            meta = self.stored(u.meta) if u.meta else 0
+            origin = (
+                u.id,
+                u.kind,
+                u.parent,
+                u.lane,
+                u.input,
+                u.trigger,
+                u.source,
+                u.received_at,
+                meta,
+            )
+        delivery: str | int = 0
+        notes: str | int = 0
         # A unit on its first way to the output works all of this out again when it resumes.
         if (
             (written or u.attempts)
@@ -47,13 +62,12 @@ class Rows:
             delivery = self.stored([u.key, u.target, u.claim, written and written.receipt])
         if u.iteration or u.revivals or u.earlier:
             notes = self.stored([u.iteration, u.revivals, u.earlier and [*u.earlier]])
-        error = write_stored_json(u.error) if u.error else ""
-        result = self.stored(written.result) if written else ""
+        error = write_stored_json(u.error) if u.error else 0
+        result = self.stored(written.result) if written else 0
         return [
             0, len(move.events), write_stored_json(move.events), payloads, move.at,
             u.number, u.version, u.state, u.cursor, 0 if move.next is None else u.place,
-            u.hops, u.attempts, u.step_at, u.wake_at, error, result, delivery, notes,
-            u.id, u.kind, u.parent, u.lane, u.input, u.trigger, u.source, u.received_at, meta,
+            u.hops, u.attempts, u.step_at, u.wake_at, error, result, delivery, notes, *origin,
         ]  # fmt: skip
 
     def unit(self, row: Row) -> tuple[Unit, Outcome]:

@@ -108,7 +108,8 @@ class Journal:
         for change in changes:
             change[0] = seq
             seq += change[1]
-            weight += len(change[3])
+            if change[3]:
+                weight += len(change[3])
         adding = for_rows(self._sql["add_changes"], changes, one_by_one=weight > _HEAVY_BYTES)
         statements: list[Statement] = [*adding, *others]
         with self._reporting(), self._writer as db:

@@ -34,8 +34,9 @@ class Meter:
 
     def committed(self, commit: Committed, now: int) -> None:
         latency, accepted = self._latency, 0
-        for move in (*commit.arrivals, *commit.progress, *commit.amended):
-            self.is_saved = False
+        moves = (*commit.arrivals, *commit.progress, *commit.amended)
+        self.is_saved &= not moves
+        for move in moves:
             for type, node, _, took in move.events:
                 if took is not None:
                     latency[node].append(took)

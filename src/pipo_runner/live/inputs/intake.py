@@ -14,7 +14,7 @@ from pipo_runner.live.inputs.admission import Admission
 
 __all__ = ["InputIntake"]
 
-_PORTION = 1024
+_PORTION = 256  # larger ones fall out of the processor's cache, and are a quarter slower
 _AHEAD = 3072  # with more pending, packets are left in the journal and cost a second read
 _CATCH_UP_S = 0.2
 _RETRY_MS = 250
