@@ -42,7 +42,7 @@ class Write:
     # Writes with equal claims replace each other, so each waits for the last one's check.
     claim: str | None = None
     settings: Value = None  # the rendered `with`, which the flow fills in
-    meta: Value = attrs.field(default=None, eq=False)  # and the `meta` that it was rendered with
+    meta: Value = attrs.field(default=None, eq=False)  # the unit's, for a `Sender`
     earlier: Written | None = None  # this same unit already wrote under this same key
     is_rerun: bool = False  # asked for anew, as opposed to replayed after a failed check
 

@@ -1,5 +1,6 @@
 """Who may send to an http input: tokens, signatures, and the guard for inputs with neither."""
 
+import functools
 import hmac
 import re
 
@@ -10,7 +11,7 @@ from pipo_lang.errors import PipoError
 __all__ = ["Access"]
 
 _LOOPBACK_HOST = rb"(localhost\.?|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
-_LOCAL_HOST = re.compile(_LOOPBACK_HOST, re.IGNORECASE)
+_is_local = functools.lru_cache(maxsize=4)(re.compile(_LOOPBACK_HOST, re.IGNORECASE).fullmatch)
 _LOCAL_ORIGIN = re.compile(rb"https?://" + _LOOPBACK_HOST, re.IGNORECASE)
 _FORWARDING = frozenset(
     {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip", b"x-pipo-remote"}
@@ -70,6 +71,6 @@ def _why_not_local(request: Request) -> str | None:
     # Any web page can make a browser post to this machine, directly or by rebinding its name.
     if b"origin" in headers and not _LOCAL_ORIGIN.fullmatch(headers[b"origin"]):
         return "the request came from a web page on another site"
-    if b"host" in headers and not _LOCAL_HOST.fullmatch(headers[b"host"]):
+    if b"host" in headers and not _is_local(headers[b"host"]):
         return "the request's Host is not this machine"
     return None

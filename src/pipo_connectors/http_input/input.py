@@ -43,6 +43,10 @@ class HttpInput:
             request.release()
             await self._intake.settled(receipts, within=self._timeout_s)
         if not self._many:
+            if (
+                receipts[0].state == "accepted" and not receipts[0].is_duplicate
+            ):  # as nearly all are
+                return Reply(202, f'{{"packet_id":"{receipts[0].packet_id}","state":"accepted"}}')
             return Reply(self._statuses[receipts[0].state], write_json(_entry(receipts[0])))
         states = {receipt.state for receipt in receipts}
         status = next(status for state, status in self._statuses.items() if state in states)

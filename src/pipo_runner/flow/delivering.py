@@ -34,7 +34,7 @@ def prepare_write(graph: Graph, move: Transition) -> None:
     except PipoError as error:
         fail(graph, move, Failure.of("output.failed", error), output.on_error)
     else:
-        write.settings, write.meta = settings, scope["meta"]
+        write.settings, write.meta = settings, scope["meta"] if output.takes_meta else None
         unit.key, unit.target, unit.claim = write.key, write.target, write.claim
         # Under another key or target, the record that it meets may be another packet's.
         if (was := unit.earlier) and was.key == write.key and was.target in (None, write.target):

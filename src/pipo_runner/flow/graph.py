@@ -13,6 +13,7 @@ from pipo_lang.model.structure import structure
 from pipo_lang.schemas import compile_schema
 from pipo_lang.templates import compile_template
 from pipo_lang.values import Value, duration_ms
+from pipo_runner.flow.meta_use import meta_read_by_steps
 from pipo_runner.flow.nodes import Readers, compile_node
 from pipo_runner.flow.pace import paces_of
 from pipo_runner.flow.policy import Policy, actions_in, policy_from
@@ -47,6 +48,7 @@ class Exit:
     on_invalid: Policy
     on_error: Policy
     is_batched: bool
+    takes_meta: bool
     check: Compiled | None  # None: the write's own success is enough, or an ack
     awaits_ack: bool
     within_ms: int
@@ -82,12 +84,7 @@ class Graph:
             "secrets": dict(secrets),
             "output": plan.definition["output"],
         }
-        # Building `meta` is a good part of a short step's cost. A false hit only costs that.
-        steps = {**pipeline.named_inputs, **pipeline.nodes}
-        self._reading_meta = {"output", "delivered", "dead_letter"}
-        self._reading_meta.update(name for name, step in steps.items() if "meta" in repr(step))
-        if "meta" in (pipeline.order_by or ""):
-            self._reading_meta.update(pipeline.named_inputs)
+        self._meta_read = meta_read_by_steps(pipeline)
         self._readers = {
             source: tuple(OUTPUT if reader == "output" else reader for reader in readers)
             for source, readers in pipeline.consumers().items()
@@ -109,7 +106,9 @@ class Graph:
         """The variables that a step's expressions see."""
         scope = self._constants.copy()
         scope["data"], scope[NOW] = unit.data, now
-        if node in self._reading_meta:
+        if (read := self._meta_read.get(node)) == "id":
+            scope["meta"] = {"packet_id": unit.packet_id if unit.branch else unit.id}
+        elif read:
             scope["meta"] = self.meta(unit, node, attempt)
         return scope
 
@@ -172,6 +171,7 @@ class Graph:
             prepare=manifest.prepare,
             on_invalid=self._ending(output.on_invalid),
             on_error=attrs.evolve(on_error, actions=actions),
+            takes_meta=not manifest.blocks,
             is_batched=checked and output.batch is not None,
             awaits_ack=checked and delivered.check == "external",
             check=check.compile(delivered.with_, self.plan.parse) if check else None,

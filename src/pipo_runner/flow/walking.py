@@ -95,7 +95,7 @@ def _enter(graph: Graph, move: Transition, node: Node) -> bool:
                 chosen = None if branch is None else {"branch": branch}
                 return _leave(graph, move, node, unit.data, readers, chosen)
         return _filter(move, None)
-    meta = scope.get("meta") or graph.meta(unit, unit.cursor, unit.attempts + 1)
+    meta = graph.meta(unit, unit.cursor, unit.attempts + 1)
     move.next = Call(work.kind, work.action, work.settings(scope) if work.settings else None, meta)
     return False
 

@@ -101,7 +101,8 @@ class Rows:
         return unit, RESUMED
 
     def stored(self, value: Value) -> str:
-        return self._masker.to_stored(write_stored_json(value))
+        text = write_stored_json(value)
+        return self._masker.to_stored(text) if self._masker.has_references else text
 
     def restored(self, text: str) -> Value:
         return read_stored_json(self._masker.from_stored(text))

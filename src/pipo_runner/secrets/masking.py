@@ -77,6 +77,7 @@ class Masker:
                     references[form] = f"\x01{number}-{fingerprint}:{write_json(name)}\x02"
                     self._restored[f"{number}-{fingerprint}"] = form
         self._storing = references, _any_of(references)
+        self.has_references = bool(references)
 
     def mask(self, text: str) -> str:
         if not self._values:

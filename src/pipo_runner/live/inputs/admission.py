@@ -58,10 +58,13 @@ class Admission:
         trigger: str = "",
         statements: Sequence[Statement] = (),
     ) -> list[Receipt]:
-        if self.pending + len(records) > self.capacity:
+        pipeline = self._versions.in_force.pipeline
+        if self.pending + len(records) > pipeline.buffer.max:
             # Senders that are refused at once come straight back, and starve delivery.
             await self._commits.finished.wait(at_most_ms=_ROOM_WAIT_MS)
-        self._require_room(len(records))
+            self._require_room(len(records))
+        elif self._steering.ending or pipeline.lifetime.max_packets:
+            self._require_room(len(records))
 
         graph, now, numbers = self._versions.in_force, self._now(), self._recording.numbers
         entry, is_paused = graph.inputs[input], bool(self._steering.paused_reason)
