@@ -165,24 +165,30 @@ select count(*), min(number), max(number) from (
 select number from units where id >= ? order by id limit 1;
 
 -- name: units
--- The first columns are in the order of a Unit's fields. The cross join keeps the list's order
--- without sorting, so that a reader who stops early has loaded nothing more.
-select number, id, version, input, trigger, source, received_at, null as data, coalesce(place, 0),
-       state, cursor, hops, attempts, step_at, wake_at, kind, coalesce(parent, 0),
-       coalesce(lane, 0), acked, error, result, delivery, notes, meta,
-       iif(state = 'branched', json_array(
-           json((select json_group_object(state, copies) from (
-               select state, count(*) as copies from units as copy
-               where copy.parent = units.number group by state))),
-           json((select error from units as copy
-                 where copy.parent = units.number and +copy.state = 'dead_lettered'
-                 order by +copy.id limit 1))), null),
-       iif(state = 'branched' or not :with_data, '', (
-           select payloads from steps
-           where unit = number and payloads is not null
-           order by seq desc limit 1))
-from (select value from json_each(:numbers)) as wanted
-cross join units on units.number = wanted.value;
+-- One after another until there are enough bytes, so that nothing more is loaded. They come as
+-- one row, since each row costs a wait for the GIL. The first values are a Unit's fields.
+with recursive taken (next, bytes, unit) as (
+    values (0, 0, '')
+    union all
+    select next + 1, bytes + length(unit), json_array(
+        number, id, version, input, trigger, source, received_at, null, coalesce(place, 0),
+        state, cursor, hops, attempts, step_at, wake_at, kind, coalesce(parent, 0),
+        coalesce(lane, 0), acked, error, result, delivery, notes, meta,
+        iif(state = 'branched', json_array(
+            json((select json_group_object(state, copies) from (
+                select state, count(*) as copies from units as copy
+                where copy.parent = units.number group by state))),
+            json((select error from units as copy
+                  where copy.parent = units.number and +copy.state = 'dead_lettered'
+                  order by +copy.id limit 1))) || '', null),
+        iif(state = 'branched' or not :with_data, '', (
+            select payloads from steps
+            where steps.unit = number and payloads is not null
+            order by seq desc limit 1)))
+    from taken left join units on number = json_extract(:numbers, '$[' || next || ']')
+    where next < :count and (next = 0 or bytes + length(unit) < :bytes)
+)
+select '[' || coalesce(group_concat(unit), '') || ']' from taken where next > 0;
 
 -- name: trails
 select wanted.key, seq, unit, events, payloads

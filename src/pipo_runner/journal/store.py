@@ -30,7 +30,7 @@ __all__ = ["Counts", "Extent", "Journal", "JournalUnavailable", "Standing"]
 Result = TypeVar("Result")
 Parameters = Sequence[object] | Mapping[str, object]
 
-_PAGE_UNITS = 2048
+_PAGE_UNITS = 256
 _PAGE_BYTES = 2 << 20
 _HEAVY_BYTES = 512 << 10
 _PLACE = 8  # its index in the row of a unit
@@ -167,14 +167,9 @@ class Journal:
         self, numbers: Sequence[int], *, most_bytes: float = _PAGE_BYTES, with_data: bool = True
     ) -> tuple[list[Row], bool]:
         """These units in that order, or as many of the first as fit, and whether all did."""
-        rows: list[Row] = []
-        query = self._sql["units"], {"numbers": write_json(numbers), "with_data": with_data}
-        with self._reading(*query) as found:
-            for row in found:
-                rows.append(row)
-                if (most_bytes := most_bytes - len(row[-1] or "")) <= 0:
-                    return rows, False
-        return rows, True
+        asked = {"numbers": write_json(numbers), "count": len(numbers), "with_data": with_data}
+        rows = read_stored_json(self._one("units", asked | {"bytes": most_bytes})[0])
+        return [row for row in rows if row[0]], len(rows) == len(numbers)
 
     def marks(self, scope: str) -> list[Row]:
         return list(read_stored_json(self._one("marks", (scope,))[0]))

@@ -23,6 +23,10 @@ from pipo_runner.scheduler.scheduler import Due, Scheduler
 __all__ = ["Reads"]
 
 _RETRY_S = 1
+_MANY = 64
+_QUIET_MS = 100
+_INTAKE_SHARE = 0.95  # new packets for each that is read, so that a backlog always shrinks
+_LONGEST_SHARE_S = 0.0001  # for each that is read
 
 
 @attrs.define(eq=False)
@@ -42,6 +46,7 @@ class Reads:
     is_reading: bool = False
     _may_read: Bell = attrs.Factory(Bell)
     _reads_at: int | None = None
+    _arrivals_seen: tuple[int, int] = (0, 0)  # how many, and when that last changed
 
     async def run(self, on_read: Callable[[], None]) -> NoReturn:
         while True:
@@ -49,9 +54,12 @@ class Reads:
             if at is None or at > self._now():
                 await self._may_read.wait(at_most_ms=None if at is None else at - self._now())
                 continue
+            arrivals = self._scheduler.arrivals
             async with self.lock:
-                await self._read()
+                units = await self._read()
             on_read()
+            if units >= _MANY:
+                await self._give_intake_its_share(units, since=arrivals)
             if self._scheduler.is_crowded:  # deadlines do not wait for room, so wait here
                 with suppress(JournalUnavailable):
                     await self._commits.flush()
@@ -60,9 +68,19 @@ class Reads:
         if self._scheduler.next_read_at != self._reads_at:
             self._may_read.ring()
 
-    async def _read(self) -> None:
+    async def _give_intake_its_share(self, units: int, *, since: int) -> None:
+        """Or working off a backlog would take nine tenths of the time from the senders."""
+        scheduler, now = self._scheduler, self._now()
+        if scheduler.arrivals != self._arrivals_seen[0]:
+            self._arrivals_seen = scheduler.arrivals, now
+        if abs(now - self._arrivals_seen[1]) < _QUIET_MS:
+            with trio.move_on_after(units * _LONGEST_SHARE_S):
+                while scheduler.arrivals - since < units * _INTAKE_SHARE:
+                    await self._commits.finished.wait()
+
+    async def _read(self) -> int:
         if not (asked := self._scheduler.next_read(self._now())):
-            return
+            return 0
         self.is_reading = True
         try:
             if isinstance(asked, Due):
@@ -74,13 +92,14 @@ class Reads:
             await trio.sleep(_RETRY_S)
             if isinstance(asked, Due):
                 self._scheduler.read(asked, [], self._now(), complete=False)
-            return
+            return 0
         finally:
             self.is_reading = False
         moves = [self._resumed(*self._rows.unit(row)) for row in found]
         self._scheduler.read(asked, moves, self._now(), complete=complete)
         if changed := [move for move in moves if move.events]:
             self._recording.record(changed, urgent=True)
+        return len(moves)
 
     def _resumed(self, unit: Unit, outcome: Outcome) -> Transition:
         if self.stalled and self._scheduler.take_for_the_agent(unit) and outcome is RESUMED:

@@ -26,6 +26,7 @@ def take_over(parts: Parts, change: Change, standing: Standing, alive_since: int
     counts = parts.journal.counts()
     pending, older = counts.pending.total(), counts.on_others_than(graph.version)
     parts.admission.pending, parts.admission.accepted = pending, counts.accepted
+    parts.scheduler.version_in_force = graph.version
     parts.scheduler.pages_in_pause = any(v.graph.output.awaits_ack for v in parts.versions.values())
     resuming = f", resuming {pending:,} packet{'s' * (pending > 1)}" if pending else ""
     advice = "" if parts.setting.current else "; see --current"

@@ -29,7 +29,9 @@ class Backlog:
     def shed(self, *, everything: bool = False) -> None:
         """Let go of what is beyond the bounds."""
         units, size = len(self._newest), self._bytes
-        shed = self._take(units if everything else units - _MOST_UNITS, size + 1)
+        # While it is behind, a few are enough to catch up with, and the rest would go stale.
+        kept = 0 if everything else _MOST_UNITS // 8 if self.is_behind else _MOST_UNITS
+        shed = self._take(units - kept, size + 1)
         shed += self._take(units, self._bytes - _MOST_BYTES)
         if shed:
             self.stored_up_to = shed[-1].unit.place

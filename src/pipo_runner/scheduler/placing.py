@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from pipo_runner.flow.moves import Consult, Hold, Transition, Wait
 from pipo_runner.flow.pace import RULES, Pace
-from pipo_runner.flow.units import VERIFY, Unit, step_name
+from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY, Unit, step_name
 from pipo_runner.scheduler.claims import Claims
 from pipo_runner.scheduler.gates import RateLimit
 from pipo_runner.scheduler.lanes import Lanes
@@ -62,6 +62,10 @@ class Placing:
                 self._offer(move, now, passed)
         for move in self.lanes.newly_first():
             self._offer(move, now)
+
+    def held_at_output(self, version: int) -> int:
+        station = self.stations.get((version, BATCH)) or self.stations.get((version, OUTPUT))
+        return len(station.guard.held) + len(station.over_rate) if station else 0
 
     def call_off(self, numbers: set[int]) -> None:
         """These units no longer wait for whatever they did."""

@@ -12,7 +12,8 @@ from pipo_runner.scheduler.sleepers import Awaits
 
 __all__ = ["Due", "Page", "Scheduler"]
 
-_MOST_DUE = 2048
+_MOST_DUE = 256
+_MOST_HELD = 10_000
 _IN_FLIGHT = frozenset(Awaits) - {Awaits.AGENT, Awaits.COPIES}
 
 
@@ -37,6 +38,8 @@ class Scheduler:
         self._backlog = Backlog(stored_up_to=stored_up_to)
         self.dispatch = Dispatch(placing, concurrency=concurrency)
         self.pages_in_pause = False  # for acks, whose deadlines run on
+        self.arrivals = 0  # so far
+        self.version_in_force = 0
         self._paged_last = False
         # For the agent: the started units, and the places that are still in the backlog.
         self._handed_over: set[int] = set()
@@ -63,6 +66,7 @@ class Scheduler:
             self._handed_over -= numbers
             self._placing.call_off(numbers)
             self._placing.place(started, now)
+        self.arrivals += len(arrivals)
         # A copy that settled at once must still tell its parent.
         self._backlog.add([move for move in arrivals if move.next is not None or move.unit.parent])
         self._start_more(now)
@@ -187,7 +191,8 @@ class Scheduler:
 
     @property
     def _spare_units(self) -> int:
-        if not self._may_wake:
+        # Every packet ends at the output, so a long queue there is not worth making longer.
+        if not self._may_wake or self._placing.held_at_output(self.version_in_force) >= _MOST_HELD:
             return 0
         spare, in_lane = self._placing.room.spare_units, self._placing.lanes.spare_places
         return spare if in_lane is None else min(spare, in_lane)

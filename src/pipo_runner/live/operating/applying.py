@@ -108,6 +108,7 @@ class Applying:
         except PipoError:
             parts.hosts.stop(number)
             raise
+        parts.scheduler.version_in_force = number
         for older in parts.versions:  # their letters now go to this version's sink
             parts.scheduler.dispatch.open_guard(older, DEAD_LETTER)
         parts.attempts.wake()
