@@ -14,6 +14,7 @@ FailureType = Literal[
     "decode",  # an answer that cannot be read
     "disk_full",
     "encode",
+    "exit",  # a program's exit code that does not count as success
     "internal",
     "io",
     "schema",  # the destination's shape does not fit the packet

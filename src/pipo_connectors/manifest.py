@@ -40,6 +40,9 @@ GrantKind = Literal[
     "spend",  # a paid model
     "send",  # another pipeline
     "receive",
+    "follow",  # another pipeline's events; all of them if it has no target
+    "connect",  # a WebSocket's origin
+    "mail",  # the recipients, through the home's mail server
     "host",  # this machine's load and usage figures
     # The compiler finds the rest in the file itself.
     "secret",

@@ -24,9 +24,12 @@ _KINDS: Mapping[GrantKind, str] = {
     "spend": "spends",
     "call": "calls_out",
     "bot": "calls_out",
+    "mail": "calls_out",
+    "connect": "calls_out",
     "send": "calls_out",
     "listen": "listens",
     "receive": "listens",
+    "follow": "listens",
     "write": "writes_files",
     "work": "writes_files",
     "read": "reads_files",
@@ -90,7 +93,11 @@ def _in_words(grant: Grant, pipeline: Pipeline) -> str:
     match grant.kind:
         case "read" | "write":
             return target if whole else f"any file below {_folder(target)}"
-        case "call":
+        case "follow":
+            return f"the events of {target or 'every pipeline of the home'}"
+        case "mail":
+            return f"mail to {target}" if whole else "mail to any address"
+        case "call" | "connect":
             # A lone label can be `localhost`, or any IPv4 address written as one number.
             return "any host" if re.fullmatch(r"(\w+://[*.]+(:.*)?)?", target) else target
         case "run":

@@ -86,8 +86,9 @@ def _manifest_of(node: Node) -> Manifest | None:
 def _narrowed(manifest: Manifest, settings: dict[str, Value], parse: Parse) -> Iterator[Grant]:
     """Keep only the author's part of each target."""
     for grant in manifest.grants(structure(settings, manifest.settings)):
-        if grant.kind == "call" and grant.whole:
-            yield from map(_origin_of, outlines(grant.target, parse))
+        if grant.kind in ("call", "connect") and grant.whole:
+            origins = map(_origin_of, outlines(grant.target, parse))
+            yield from (attrs.evolve(origin, kind=grant.kind) for origin in origins)
         else:
             for opening in openings(grant.target, parse):
                 yield Grant(grant.kind, opening.template, opening.whole and grant.whole)

@@ -18,6 +18,14 @@ _MODULES: dict[GrantKind, str] = {
     "write": "folders",
     "print": "console",
     "call": "web",
+    "connect": "websockets",
+    "run": "programs",
+    "bot": "bots",
+    "mail": "mail",
+    "send": "peers",
+    "follow": "events",
+    "host": "machine",
+    "spend": "spending",
 }
 
 _HARMLESS: dict[str, Callable[[Granting], object]] = {

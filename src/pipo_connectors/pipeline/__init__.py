@@ -1,0 +1,1 @@
+"""Both ends of a chain: the `pipeline` input, and the `pipeline` output with its check."""
