@@ -25,9 +25,7 @@ docs/generate_reference.py` writes this page from the code. [Pipelines](pipeline
 
 In a `with:` block, free text and any value may hold [templates](expressions.md). A number, a
 duration or a choice may not. A duration is a number and one of `ms`, `s`, `m`, `h` and `d`. A size
-is bytes, or text such as `500KB` or `25MiB`.
-
-A connector marked † passes `pipo check` and `pipo test`, but `pipo run` refuses it for now.\
+is bytes, or text such as `500KB` or `25MiB`.\
 """
 
 GROUPS = {
@@ -52,7 +50,7 @@ def reference():
 
 def index():
     rows = [
-        (title, ", ".join(link(name, f"{verb}: {name}") + mark(each[name]) for name in each))
+        (title, ", ".join(link(name, f"{verb}: {name}") for name in each))
         for title, (verb, each) in GROUPS.items()
     ]
     return table(("Kind", "Connectors"), rows)
@@ -83,21 +81,12 @@ def connector_section(heading, manifest, described, lead=""):
         lead,
         summary(settings) if first == heading else f"As {link(f'`{first}`', first)}.",
         "It takes `batch`." if getattr(manifest, "batches", False) else "",
-        "" if can_run(manifest) else "† Cannot run yet.",
     ]
     yield from (f"### `{heading}`", " ".join(filter(None, sentences)))
     if first == heading and fields_of(settings):
         yield keys_table(settings, flatten=True)
     if manifest.sample is not None:
         yield f"A packet's data:\n\n```json\n{write_json(manifest.sample)}\n```"
-
-
-def can_run(manifest):
-    return any(getattr(manifest, part, None) for part in ("implementation", "note", "apply"))
-
-
-def mark(manifest):
-    return "" if can_run(manifest) else "†"
 
 
 def keys_table(block, *, flatten):

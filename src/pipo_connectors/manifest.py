@@ -76,7 +76,7 @@ class Manifest:
     grants: Callable[[Any], Sequence[Grant]] = lambda settings: ()
     # Makes the function that renders a `with:` block for each packet.
     compile: Callable[[Rendered, Parse], Compiled] = compile_template
-    implementation: str | None = None  # module:name; with none, it checks and tests but cannot run
+    implementation: str | None = None  # module:name; a pure step has none
     sample: Value = None  # for an input: one packet's data, unless a sender or a setting decides it
 
     def load(self) -> Any:

@@ -7,8 +7,6 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from pipo_lang.model.pipeline import Input, Pipeline
-from pipo_lang.wording import listed
-from pipo_runner.compiler.gaps import gaps_in
 
 __all__ = ["next_steps"]
 
@@ -25,9 +23,6 @@ def next_steps(file: str, pipeline: Pipeline, *, home: str | None) -> Iterator[s
         yield shlex.join(["cd", f"./{folder}" if folder.startswith("-") else folder])
     if os.path.isdir(os.path.join(folder, "fixtures")):
         yield shlex.join(["pipo", "test", name, *at_home])
-    if gaps := list(gaps_in(pipeline)):
-        yield f"# `pipo run` cannot start it yet. This version does not run {listed(gaps)}."
-        return
 
     webhook = next((each for each in pipeline.named_inputs.values() if each.via == "http"), None)
     environment = _environment(pipeline, webhook)
@@ -44,6 +39,8 @@ def _environment(pipeline: Pipeline, webhook: Input | None) -> dict[str, str]:
     references = (each for each in pipeline.secrets.values() if each.startswith("env:"))
     names = [*(reference.removeprefix("env:") for reference in references), *pipeline.env]
     token = webhook and _token_variable(pipeline, webhook)
+    if any(node.agent == "claude_api" for node in pipeline.nodes.values()):
+        names.append("ANTHROPIC_API_KEY")
     # A fixed example token would end up guarding real pipelines.
     return {
         name: secrets.token_hex(16) if name == token else "'<value>'"

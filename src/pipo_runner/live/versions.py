@@ -7,9 +7,6 @@ from typing import NamedTuple
 import attrs
 
 from pipo_lang.errors import PipoError
-from pipo_lang.model.pipeline import Pipeline
-from pipo_lang.model.structure import structure
-from pipo_runner.compiler.gaps import gaps_in
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.pace import Pace
 from pipo_runner.live.connecting import Version, connect
@@ -29,12 +26,6 @@ class Resolved(NamedTuple):
 
 def resolve(plan: Plan, setting: Setting) -> Resolved:
     """Blocks, since a secret may come from far away. Raises `PipoError` if the plan cannot run."""
-    if gaps := list(gaps_in(structure(plan.definition, Pipeline))):
-        raise PipoError(
-            "invalid_pipeline",
-            f"the runner does not support {', '.join(gaps)} yet",
-            hint="remove that from the file to run it",
-        )
     env = variables_of(plan, setting.environ, setting.env_allow)
     return Resolved(plan, env, secrets_of(plan, setting.environ))
 

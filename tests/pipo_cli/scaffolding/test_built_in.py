@@ -64,8 +64,18 @@ def test_the_printed_commands_run_the_scaffold(project, template):
         assert json.loads(answers[-1])["state"] == "accepted"
 
 
-def test_a_scaffold_that_cannot_start_says_so():
-    printed = pipo("new", "a", "--template", "agent-classifier").stdout
-    refusal = pipo("run", "a/a.pipo", "--listen", "0")
-    assert refusal.returncode == 1
-    assert "`pipo run` cannot start it yet" in printed
+@pytest.mark.parametrize(
+    ("template", "environ"),
+    [
+        ("cron-to-file", {}),
+        ("watch-to-http", {"DESTINATION_URL": "http://127.0.0.1:1/"}),
+        ("agent-classifier", {"ANTHROPIC_API_KEY": "not-a-real-key"}),
+    ],
+)
+def test_the_other_scaffolds_start_with_the_variables_that_are_printed(project, template, environ):
+    printed = pipo("new", "a", "--template", template).stdout
+    assert all(f"{name}=" in printed for name in environ)
+    file = project / "a" / "a.pipo"
+    file.write_text(file.read_text() + "\nlifetime: {ttl: 1ms}\n")
+    run = pipo("run", file, "--listen", "0", **environ)
+    assert (run.returncode, "started version 1" in run.stderr) == (0, True), run.stderr
