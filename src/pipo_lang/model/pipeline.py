@@ -78,7 +78,7 @@ class Input:
     via: Annotated[str, "The input connector."]
     with_: With = attrs.Factory(dict)
     format: Annotated[
-        Literal["json", "text", "csv", "form", "bytes"], "How an http body is read."
+        Literal["json", "ndjson", "text", "csv", "form", "bytes"], "How an http body is read."
     ] = "json"
     filter: Annotated[Expression | None, "Other records are dropped, and never journaled."] = None
     dedupe: Dedupe | None = None
@@ -141,9 +141,10 @@ class Output:
 
 @attrs.frozen(kw_only=True)
 class Stall:
-    """Notice that packets are pending and none is being delivered."""
+    """Notice that nothing gets through, or that nothing arrives. It needs `after` or `quiet`."""
 
-    after: Annotated[Duration, "How long without progress counts as a stall."]
+    after: Annotated[Duration | None, "How long without progress counts as a stall."] = None
+    quiet: Annotated[Duration | None, "How long without arrivals raises `pipeline.quiet`."] = None
     then: Annotated[Literal["notify", "pause", "agent"], "What a stall causes."] = "notify"
     message: Message = None
 
