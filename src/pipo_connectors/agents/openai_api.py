@@ -1,0 +1,32 @@
+"""The `openai_api` agent."""
+
+from typing import Annotated
+
+import attrs
+
+from pipo_connectors.agents.question import QuestionSettings
+from pipo_connectors.manifest import Grant, Manifest
+from pipo_lang.model.fields import Duration, PositiveInt
+
+__all__ = ["OPENAI_API"]
+
+
+@attrs.frozen(kw_only=True)
+class OpenAiApiSettings(QuestionSettings):
+    """Ask a model through OpenAI's API, or a server that speaks it. Its answer becomes the data."""
+
+    model: Annotated[str, "The model's id."]
+    base_url: Annotated[str | None, "Another server, such as a local one. It is sent no key."] = (
+        None
+    )
+    timeout: Annotated[Duration, "The limit for one call."] = "60s"
+    max_tokens: Annotated[PositiveInt, "The longest answer."] = 4096
+
+
+OPENAI_API = Manifest(
+    settings=OpenAiApiSettings,
+    grants=lambda settings: [
+        Grant("call", settings.base_url or "https://api.openai.com"),
+        Grant("spend", settings.model),
+    ],
+)
