@@ -10,6 +10,7 @@ import sys
 import tempfile
 
 from benchmarks.authoring.suite import run_authoring
+from benchmarks.connectors.suite import run_connectors
 from benchmarks.features.suite import run_features
 from benchmarks.harness.failures import Unavailable
 from benchmarks.harness.machine import describe_machine
@@ -24,6 +25,7 @@ SUITES = {
     "intake": run_intake,
     "journal": run_journal,
     "features": run_features,
+    "connectors": run_connectors,
     "authoring": run_authoring,
 }
 

@@ -1,20 +1,19 @@
 """Run the features in interleaved rounds. One with a wrong trial loses all its figures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median
 
 from benchmarks.features.bulk import time_bulk_operations
 from benchmarks.features.flows import BASELINE, FLOWS, HTTP, time_flow, time_node_red
-from benchmarks.harness.failures import Unavailable, WrongResult
+from benchmarks.harness.failures import Unavailable
 from benchmarks.harness.installs import install
-from benchmarks.harness.markdown import figure, spread, table
+from benchmarks.harness.markdown import spread, table
 from benchmarks.harness.options import Options
-from benchmarks.harness.report import Findings, show_progress
+from benchmarks.harness.report import Findings
+from benchmarks.harness.rounds import Trial, interleaved
 from benchmarks.intake.contenders.node_red import NODE_RED
 
 __all__ = ["run_features"]
-
-Trial = Callable[[], Mapping[str, float]]
 
 PEER = f"{HTTP.title} in {NODE_RED.title}"
 
@@ -29,7 +28,7 @@ NOTES = """\
 def run_features(options: Options) -> Findings:
     packets = max(100, options.size // 50)
     given = {"packets": packets, "data": options.data}
-    skipped, failures = [], []
+    skipped = []
     trials: dict[str, Trial] = {
         flow.title: lambda flow=flow: {flow.title: time_flow(flow, **given)} for flow in FLOWS
     }
@@ -41,21 +40,7 @@ def run_features(options: Options) -> Findings:
             skipped.append(f"{PEER}: {error}")
     trials["Bulk operations"] = lambda: time_bulk_operations(**given)
 
-    rounds = {name: [] for name in trials}
-    for number in range(options.rounds):
-        for name in list(rounds)[:: -1 if number % 2 else 1]:
-            try:
-                rates = trials[name]()
-            except (Unavailable, WrongResult) as error:
-                failures.append(f"{name}: {error}")
-                show_progress(f"FAILED {failures[-1]}")
-                del rounds[name]
-                continue
-            rounds[name].append(rates)
-            for title, rate in rates.items():
-                show_progress(f"round {number + 1}, {title}: {figure(rate)} packets/s")
-
-    by_title = {title: [it[title] for it in each] for each in rounds.values() for title in each[0]}
+    by_title, failures = interleaved(trials, rounds=options.rounds)
     notes = NOTES.format(rounds=options.rounds, packets=packets)
     return Findings(
         figures=f"## Features\n\n{_render(by_title)}\n\n{notes}",

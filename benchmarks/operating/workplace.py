@@ -54,7 +54,7 @@ def workplace(data: Path, *, keyed: bool = True) -> Iterator[Workplace]:
 
 @contextmanager
 def _emptied(folder: Path) -> Iterator[Path]:
-    """Always the same folder: a journal's pending packets write to where their pipeline was."""
+    """Always the same folder, so that a cached journal's version is the file's."""
     with folder.with_suffix(".lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

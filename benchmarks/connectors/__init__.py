@@ -1,0 +1,1 @@
+"""Inputs that stream, the http output, a chain and an idle watch."""
