@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from pipo_runner.config import Config
 from pipo_runner.home import Home
 from pipo_runner.listener.connection import Limits
 from pipo_runner.live.threads import Threads
@@ -20,6 +21,7 @@ __all__ = ["Setting"]
 class Setting:
     home: Home
     environ: Mapping[str, str]
+    config: Config = attrs.Factory(Config)
     env_allow: Sequence[str] = ()
     listen: int | None = None  # replaces the file's port; 0 takes any free one
     current: bool = False  # move the pending packets to the version that starts

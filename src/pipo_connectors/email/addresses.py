@@ -1,0 +1,55 @@
+"""Render mail addresses so that packet data can fill one in, and never add another."""
+
+import re
+from collections.abc import Callable
+
+from pipo_connectors.failures import StepError
+from pipo_lang.expressions.closures import Compiled, Scope
+from pipo_lang.expressions.syntax import Parse
+from pipo_lang.templates import Piece, compile_pieces
+
+__all__ = ["compile_addresses"]
+
+# Without % and !, by which some servers relay to another domain.
+_PART_OF_AN_ADDRESS = re.compile(r"[\w.+'#$&*/=?^`{|}~@-]*")
+_NOT_IN_A_NAME = re.compile(r'[\s\x00-\x1f\x7f-\x9f"\\]+|=(?=\?)')
+_NAME_ENDS = re.compile(r"[^,]*<")
+
+
+def compile_addresses(setting: str | list[str], parse: Parse) -> Compiled:
+    """Renders to text or a list, as it was written."""
+    if isinstance(setting, str):
+        return _compile_entry(setting, parse)
+    entries = [_compile_entry(entry, parse) for entry in setting]
+    return lambda scope: [entry(scope) for entry in entries]
+
+
+def _compile_entry(template: str, parse: Parse) -> Callable[[Scope], str]:
+    render_pieces = compile_pieces(template, parse)
+
+    def render(scope: Scope) -> str:
+        pieces = render_pieces(scope)
+        return "".join(
+            _guarded(text, pieces[:index], pieces[index:]) if from_packet else text
+            for index, (text, from_packet) in enumerate(pieces)
+        )
+
+    return render
+
+
+def _guarded(text: str, before: list[Piece], after: list[Piece]) -> str:
+    if _authors(before).count('"') % 2 and _NAME_ENDS.match(_authors(after).partition('"')[2]):
+        return _NOT_IN_A_NAME.sub(" ", text)
+    if _NAME_ENDS.match(_authors(after)):
+        return '"' + _NOT_IN_A_NAME.sub(" ", text) + '"'
+    if not _PART_OF_AN_ADDRESS.fullmatch(text := text.strip()):
+        raise StepError(
+            "breach",
+            "packet data in a mail address must be one plain address, or a part of one",
+            hint="give each recipient an entry of its own; write a name as ${data.name} <address>",
+        )
+    return text
+
+
+def _authors(pieces: list[Piece]) -> str:
+    return "".join(text for text, from_packet in pieces if not from_packet)

@@ -1,0 +1,64 @@
+"""The settings of the `email` tap and output."""
+
+import functools
+from typing import Annotated
+
+import attrs
+
+from pipo_connectors.email.addresses import compile_addresses
+from pipo_connectors.manifest import Grant, OutputManifest, TapManifest
+from pipo_connectors.outputs import Write
+from pipo_connectors.setting_types import Text
+from pipo_connectors.telegram.markup import compile_message
+from pipo_lang.expressions.closures import Compiled
+from pipo_lang.expressions.syntax import Parse
+from pipo_lang.model.fields import Limits
+from pipo_lang.templates import compile_fields
+from pipo_lang.templates.rendering import Compiler
+from pipo_lang.values import Value
+
+__all__ = ["EMAIL_OUTPUT", "EMAIL_TAP"]
+
+OneOrMore = Text | Annotated[list[Text], Limits(minItems=1)]
+
+
+@attrs.frozen(kw_only=True)
+class EmailSettings:
+    """Send a mail for each packet, through the home's mail server. A crash may repeat it."""
+
+    to: Annotated[OneOrMore, "The recipients. Packet data can stand for one in each entry."]
+    subject: Annotated[str, "The subject line."]
+    text: Annotated[str | None, "The plain body. Default: the data, unless there is `html`."] = None
+    html: Annotated[str | None, "The HTML body. Packet data inside it is escaped."] = None
+    reply_to: Annotated[OneOrMore | None, "Where answers go. Default: to the sender."] = None
+    attach: Annotated[OneOrMore | None, "The paths of files to attach."] = None
+
+
+def _each(setting: str | list[str] | None) -> list[str]:
+    return [setting] if isinstance(setting, str) else setting or []
+
+
+def _grants(settings: EmailSettings) -> list[Grant]:
+    return [
+        *(Grant("mail", recipient) for recipient in _each(settings.to)),
+        *(Grant("read", path) for path in _each(settings.attach)),
+    ]
+
+
+def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
+    compilers: dict[str, Compiler] = {
+        "to": compile_addresses,
+        "reply_to": compile_addresses,
+        "html": functools.partial(compile_message, mode="HTML"),
+    }
+    return compile_fields(block, parse, compilers)
+
+
+def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
+    return Write(unit_id, "email", settings.get("text", settings.get("html", data)))
+
+
+EMAIL_TAP = TapManifest(settings=EmailSettings, grants=_grants, compile=_compile)
+EMAIL_OUTPUT = OutputManifest(
+    settings=EmailSettings, grants=_grants, compile=_compile, prepare=_prepare, blocks=False
+)
