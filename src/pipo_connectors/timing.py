@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated
 
 import attrs
@@ -9,29 +10,39 @@ import attrs
 from pipo_lang.model.catalog import Problem
 from pipo_lang.model.fields import Duration
 from pipo_lang.values.times import exact_duration_ms
+from pipo_lang.wording import quoted
 
-__all__ = ["Timed", "cron_mistake", "interval_problems", "timing_problems"]
+__all__ = [
+    "Timed",
+    "cron_for_cronsim",
+    "cron_mistake",
+    "interval_problems",
+    "timing_problems",
+    "zone_named",
+]
 
 _FIELDS = {
     "minute": "0-59",
     "hour": "0-23",
     "day-of-month": "1-31",
-    "month": "1-12",
-    "day-of-week": "0-7",
+    "month": "1-12 or JAN-DEC",
+    "day-of-week": "0-7 or SUN-SAT",
 }
-# cronsim also reads names, L, # and nested steps, which are not part of the language.
-_ITEM = r"(\*|[0-9]{1,9}(-[0-9]{1,9})?)(/[0-9]{1,9})?"
+# cronsim also reads L, # and nested steps, which are not part of the language.
+_VALUE = r"([0-9]{1,9}|[A-Za-z]{3})"
+_ITEM = rf"(\*|{_VALUE}(-{_VALUE})?)(/[0-9]{{1,9}})?"
 _FIELD = rf"{_ITEM}(,{_ITEM})*"
 
 
 @attrs.frozen(kw_only=True)
 class Timed:
-    cron: Annotated[str | None, "Five cron fields, in UTC. Set this or `every`."] = None
+    cron: Annotated[str | None, "Five cron fields. Set this or `every`."] = None
     every: Annotated[Duration | None, "The interval. Set this or `cron`."] = None
+    timezone: Annotated[str | None, "For `cron`, such as Europe/Berlin. Default: UTC."] = None
 
 
-def timing_problems(settings: Timed) -> Iterator[Problem]:
-    cron, every = settings.cron, settings.every
+def timing_problems(settings: Timed, *, is_rendered: bool = False) -> Iterator[Problem]:
+    cron, every, zone = settings.cron, settings.every, settings.timezone
     if (cron is None) == (every is None):
         yield Problem(
             code="P038",
@@ -39,15 +50,40 @@ def timing_problems(settings: Timed) -> Iterator[Problem]:
             hint="write every: 10m, or cron: '0 3 * * *' for 03:00 UTC each day",
             at="key",
         )
-    if cron is not None and "${" not in cron and (mistake := cron_mistake(cron)):
+    if cron is not None and (is_rendered or "${" not in cron) and (mistake := cron_mistake(cron)):
         yield Problem(
             code="P038",
             message=mistake,
-            hint="write minute, hour, day, month and weekday as numbers, as in '*/15 9-17 * * 1-5'",
+            hint="write minute, hour, day, month and weekday, as in '*/15 9-17 * * MON-FRI'",
             path=("cron",),
         )
     if every is not None:
         yield from interval_problems(every)
+    if zone is not None and cron is None and every is not None:
+        yield Problem(
+            code="P038",
+            message="'timezone' has no effect on 'every'",
+            hint="remove it, or write the times as 'cron'",
+            path=("timezone",),
+        )
+    elif zone is not None and (is_rendered or "${" not in zone) and not zone_named(zone):
+        yield Problem(
+            code="P038",
+            message=f"there is no time zone {quoted(zone)}",
+            hint="write its IANA name, such as Europe/Berlin or America/New_York",
+            path=("timezone",),
+        )
+
+
+def zone_named(name: str) -> tzinfo | None:
+    if name == "UTC":
+        return UTC
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None
 
 
 def interval_problems(every: str) -> Iterator[Problem]:
@@ -60,18 +96,21 @@ def interval_problems(every: str) -> Iterator[Problem]:
         )
 
 
-def cron_mistake(cron: str) -> str | None:
-    from datetime import UTC, datetime
+def cron_for_cronsim(cron: str) -> str:
+    """cronsim reads SUN as 0, so it would take SAT-SUN for a range that runs backwards."""
+    return re.sub(r"(?i)(?<!sun)(?<!\b0)-sun\b", "-7", cron)
 
+
+def cron_mistake(cron: str) -> str | None:
     from cronsim import CronSim, CronSimError
 
-    texts = cron.split()
+    texts = cron_for_cronsim(cron).split()
     if len(texts) != len(_FIELDS):
         return f"a cron expression has 5 fields, and this has {len(texts)}"
     # Any date will do: cronsim looks 50 years ahead, and the calendar repeats after 28.
     start = datetime(2000, 1, 1, tzinfo=UTC)
     for index, (name, span) in enumerate(_FIELDS.items()):
-        mistake = f"the cron {name} field takes *, numbers in {span}, a-b, /step and commas"
+        mistake = f"the cron {name} field takes *, {span}, a-b, /step and commas"
         if not re.fullmatch(_FIELD, texts[index]):
             return mistake
         try:
@@ -79,7 +118,7 @@ def cron_mistake(cron: str) -> str | None:
         except CronSimError:
             return mistake
     try:
-        next(CronSim(cron, start))
+        next(CronSim(" ".join(texts), start))
     except (CronSimError, StopIteration):
         return "this cron expression names a date that never comes"
     return None

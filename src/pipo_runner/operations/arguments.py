@@ -5,17 +5,21 @@ from typing import Annotated, Any, Literal
 import attrs
 
 from pipo_lang.errors import PipoError
-from pipo_lang.model.fields import Duration, Limits
+from pipo_lang.model.fields import Duration, Limits, PipelineName
+from pipo_lang.values import UNDEFINED
 
 __all__ = [
+    "MOST_DELIVERED",
     "Ack",
     "AlsoCalled",
     "Apply",
+    "Deliver",
     "Diff",
     "Dlq",
     "Events",
     "ListedState",
     "Nothing",
+    "Outcomes",
     "Packet",
     "Packets",
     "Pause",
@@ -26,10 +30,14 @@ __all__ = [
     "Resolve",
     "Resume",
     "Rollback",
+    "Trigger",
     "Version",
 ]
 
+MOST_DELIVERED = 2048  # packets in one request
+
 _LARGEST = 2**53
+_LONGEST_ID = 4000
 
 
 @attrs.frozen
@@ -54,7 +62,7 @@ ListedState = Literal[
 ]
 Name = Annotated[str, Limits(minLength=1, maxLength=200)]
 Reason = Annotated[str, "Why, for the record: up to 2,000 characters.", Limits(maxLength=2000)]
-Id = Annotated[str, Limits(minLength=1, maxLength=4000)]
+Id = Annotated[str, Limits(minLength=1, maxLength=_LONGEST_ID)]
 Ids = Annotated[list[Id], "From 1 to 1,000 packet ids.", Limits(minItems=1, maxItems=1000)]
 By = Annotated[Name, "Who asks, for the record: up to 200 characters."]
 Current = Annotated[bool, "Whether to move the packets to the version in force."]
@@ -99,6 +107,7 @@ class Pause:
 @attrs.frozen(kw_only=True)
 class Resume:
     current: Current = False
+    over_budget: Annotated[bool, "Whether to go on spending beyond the day's budget."] = False
 
 
 @attrs.frozen(kw_only=True)
@@ -106,6 +115,62 @@ class Push:
     data: Annotated[Any, "The packet's data: any JSON value."]
     source: Annotated[Name, "What `meta.source` says: up to 200 characters."] = "control"
     input: Annotated[Name | None, "The name of the input that takes it."] = None
+
+
+@attrs.frozen(kw_only=True)
+class Trigger:
+    input: Annotated[Name | None, "The name of the input to fire."] = None
+
+
+@attrs.frozen(kw_only=True)
+class Deliver:
+    """Takes `packets`, or the `key`, `data` and `upstream` of one. A handler reads `packets`."""
+
+    from_: Annotated[PipelineName, "The name of the pipeline that sends."]
+    # Not checked by a schema, whose validator would copy every packet's data.
+    packets: Annotated[Any, "From 1 to 2,048 of {key, data, upstream: {packet_id, depth}}."] = None
+    key: Annotated[Id | None, "What makes a repeat known: the id of the sender's unit."] = None
+    data: Annotated[Any, "The packet's data: any JSON value."] = UNDEFINED
+    upstream: Annotated[Any, "The sender's {packet_id, depth}."] = None
+
+    def __attrs_post_init__(self) -> None:
+        is_single = self.key or self.upstream is not None or self.data is not UNDEFINED
+        _require_one(self.packets is not None, is_single, choices="packets; key, data and upstream")
+        if is_single:
+            packet = {"key": self.key, "data": self.data, "upstream": self.upstream}
+            object.__setattr__(self, "packets", [packet])
+        if type(self.packets) is not list or not 0 < len(self.packets) <= MOST_DELIVERED:
+            hint = f"give a list of 1 to {MOST_DELIVERED:,} packets"
+            raise PipoError("bad_request", "'packets' is not valid", hint=hint)
+        for index, packet in enumerate(self.packets):
+            if not _is_handed_over(packet):
+                hint = (
+                    "give key (text), data, and upstream with packet_id (text) and depth (from 0)"
+                )
+                raise PipoError("bad_request", f"packet {index + 1} is not valid", hint=hint)
+
+
+def _is_handed_over(packet: Any) -> bool:
+    try:
+        key, upstream = packet["key"], packet["upstream"]
+        id, depth = upstream["packet_id"], upstream["depth"]
+        return (
+            packet["data"] is not UNDEFINED
+            and type(key) is type(id) is str
+            and 0 < len(key) <= _LONGEST_ID
+            and 0 < len(id) <= _LONGEST_ID
+            and type(depth) is int
+            and 0 <= depth <= _LARGEST
+        )
+    except (KeyError, TypeError):
+        return False
+
+
+@attrs.frozen(kw_only=True)
+class Outcomes:
+    ids: Annotated[
+        list[Id], "From 1 to 2,048 packet ids.", Limits(minItems=1, maxItems=MOST_DELIVERED)
+    ]
 
 
 @attrs.frozen(kw_only=True)

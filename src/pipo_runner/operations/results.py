@@ -53,6 +53,7 @@ class Stats(TypedDict):
     oldest_pending_age_ms: int | None
     oldest_pending_received_at: str | None
     stalled: Object | None
+    agent_spend_today: NotRequired[float]  # USD
 
 
 class Outage(TypedDict):
@@ -63,6 +64,7 @@ class Outage(TypedDict):
 
 class Status(Hello, Read):
     paused_reason: str | None
+    budget_resumes_at: NotRequired[str | None]
     stats: Stats
     outages: list[Outage]
     note: str | None
@@ -89,6 +91,23 @@ class Resumed(Moved, Restarted):
 class Placed(TypedDict):
     packet_id: str
     state: str
+
+
+class Triggered(TypedDict):
+    input: str
+
+
+class Delivered(TypedDict, total=False):
+    """`packets` answers `packets`, in order. The other fields answer a single packet."""
+
+    packets: list[Object]
+    packet_id: str
+    duplicate: bool
+    state: str
+
+
+class Outcomes(TypedDict):
+    packets: list[Object]
 
 
 class Acked(Placed):

@@ -40,6 +40,11 @@ _ALL = (
     _operate("drain", "Accept no more, finish what is running, stop.", takes.Nothing, gives.Moved),
     _operate("stop", "Stop now; pending packets wait for a start.", takes.Nothing, gives.Moved),
     _operate("push", "Hand the pipeline one packet.", takes.Push, gives.Placed),
+    _operate("trigger", "Fire a timed input now.", takes.Trigger, gives.Triggered),
+    _operate("deliver", "Take another pipeline's packets.", takes.Deliver, gives.Delivered),
+    Operation(
+        "outcomes", "Say how far some packets have got.", takes.Outcomes, gives.Outcomes, "read"
+    ),
     _operate("ack", "Confirm a delivery that is checked externally.", takes.Ack, gives.Acked),
     _read("events", "List the journal's events, oldest first.", takes.Events, gives.Events),
     _read("packets", "List packets, newest first.", takes.Packets, gives.Page),

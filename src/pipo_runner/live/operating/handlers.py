@@ -1,12 +1,14 @@
 """Which function answers each operation."""
 
+import pkgutil
 from functools import partial
 
-from pipo_runner.live.operating import controls, dead_letters, packets, reruns
+from pipo_lang.values import Value
+from pipo_runner.live.operating import controls, dead_letters, packets, reruns, triggering
 from pipo_runner.live.operating.applying import Applying
 from pipo_runner.live.operating.looking import Looking
 from pipo_runner.live.parts import Parts
-from pipo_runner.operations.handling import Handler
+from pipo_runner.operations.handling import Handler, Progress
 
 __all__ = ["handlers_for"]
 
@@ -15,7 +17,7 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
     applying = Applying(parts)
     changes = (
         *(controls.pause, controls.resume, controls.drain, controls.stop),
-        *(packets.push, packets.ack, packets.resolve),
+        *(packets.push, triggering.trigger, packets.ack, packets.resolve),
         *(dead_letters.replay, dead_letters.purge, reruns.rerun),
     )
     reads = ("events", "packets", "dlq", "packet", "version", "diff")
@@ -25,6 +27,12 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
         "versions": looking.versions,
         **{name: partial(looking.read, name) for name in reads},
         **{change.__name__: partial(change, parts) for change in changes},
+        **{name: partial(_in_a_chain, name, parts) for name in ("deliver", "outcomes")},
         "apply": applying.apply,
         "rollback": applying.rollback,
     }
+
+
+async def _in_a_chain(op: str, parts: Parts, args: object, progress: Progress) -> Value:
+    """Most runners are in none, and never load this."""
+    return await pkgutil.resolve_name(f"{__package__}.chains:{op}")(parts, args, progress)
