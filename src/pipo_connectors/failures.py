@@ -25,6 +25,7 @@ FailureType = Literal[
 
 _PERMANENT = frozenset({"breach", "constraint", "decode", "encode", "too_large"})
 _OF_THE_DESTINATION = frozenset({"connection", "disk_full", "io", "timeout"})
+_BUSY = frozenset({408, 429})
 
 
 class StepError(PipoError):
@@ -36,8 +37,10 @@ class StepError(PipoError):
         hint: str,
         status: int | None = None,
         retry_after: float | None = None,
+        also: tuple[str, ...] = (),
     ) -> None:
         super().__init__(failure, message, hint=hint)
+        self.types = (failure, *also)  # what rules see as `error.types`
         self.status = status
         self.retry_after = retry_after  # seconds that the other side asked to be left alone
 
@@ -53,4 +56,6 @@ class StepError(PipoError):
     @property
     def blames_a_packet(self) -> bool:
         """The rest of a group may well succeed without the packet that caused this."""
+        if self.status in _BUSY or (self.status or 0) >= 500:
+            return False
         return self.code not in _OF_THE_DESTINATION

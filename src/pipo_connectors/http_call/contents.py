@@ -1,5 +1,8 @@
 """Values as the headers and body of a request, and an answer's body as a value."""
 
+import base64
+from urllib.parse import urlencode
+
 from pipo_connectors.capabilities.web import Answer
 from pipo_connectors.failures import StepError
 from pipo_connectors.formats.forms import charset_of
@@ -7,7 +10,7 @@ from pipo_connectors.formats.text import decode_text
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, as_text, read_json, write_json
 
-__all__ = ["encode_body", "headers_in", "json_of", "text_of"]
+__all__ = ["basic_authorization", "encode_body", "encode_form", "headers_in", "json_of", "text_of"]
 
 
 def headers_in(settings: dict[str, Value]) -> dict[str, str]:
@@ -22,6 +25,26 @@ def encode_body(body: Value) -> tuple[bytes, str]:
     if isinstance(body, str):
         return body.encode(), "text/plain"
     return write_json(body).encode(), "application/json"
+
+
+def encode_form(fields: Value) -> tuple[bytes, str]:
+    """A list repeats its field, an object goes as JSON, and null is empty."""
+    if not isinstance(fields, dict):
+        raise StepError(
+            "encode",
+            "with.form is not an object",
+            hint="write its fields as a mapping, or reject such packets with a validate rule",
+        )
+    pairs = [
+        (name, as_text(each))
+        for name, value in fields.items()
+        for each in (value if isinstance(value, list) else [value])
+    ]
+    return urlencode(pairs).encode(), "application/x-www-form-urlencoded"
+
+
+def basic_authorization(username: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
 def text_of(answer: Answer) -> str:

@@ -32,14 +32,14 @@ def url_problems(key: str, urls: str | list[str]) -> Iterator[Problem]:
             )
 
 
-def secret_problems(url: str, *sent: Value) -> Iterator[Problem]:
+def secret_problems(url: str, *sent: Value, has_auth: bool = False) -> Iterator[Problem]:
     """`sent` is the rest of the request, as written."""
     # Only the checker asks this, and a runner must not load the parser.
     from pipo_lang.expressions.parser import parse
 
     try:
         sender_picks_host = begins_with_packet_data(url, parse)
-        leaks = sender_picks_host and "secrets" in variables_read([url, *sent], parse)
+        leaks = sender_picks_host and (has_auth or "secrets" in variables_read([url, *sent], parse))
     except ExpressionError:
         return  # the checker reports it as P040
     if leaks:

@@ -11,7 +11,6 @@ from pipo_connectors.capabilities.web.bodies import Body
 from pipo_connectors.capabilities.web.clients import Clients
 from pipo_connectors.capabilities.web.messages import Answer, Request
 from pipo_connectors.failures import StepError
-from pipo_lang.values import duration_text
 from pipo_lang.wording import clipped
 
 __all__ = ["exchange", "headers_for"]
@@ -64,11 +63,7 @@ async def exchange(
     if answer and (is_whole or not answer.is_success):
         answer.body = body.content()
         return answer
-    raise failure or request.failure(
-        "timeout",
-        f"timed out after {duration_text(request.timeout * 1000)}",
-        hint="raise with.timeout, or set on_error.retry",
-    )
+    raise failure or request.timed_out()
 
 
 def _on_the_wire(request: Request, url: httpx.URL, headers: Mapping[str, str]) -> httpx.Request:

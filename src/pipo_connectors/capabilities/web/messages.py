@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import attrs
 
 from pipo_connectors.failures import FailureType, StepError
+from pipo_lang.values import duration_text
 from pipo_lang.wording import clipped
 
 __all__ = ["Answer", "Request"]
@@ -35,6 +36,13 @@ class Request:
 
     def failure(self, type: FailureType, what: str, *, hint: str) -> StepError:
         return StepError(type, f"{self} {what}", hint=hint)
+
+    def timed_out(self) -> StepError:
+        return self.failure(
+            "timeout",
+            f"timed out after {duration_text(self.timeout * 1000)}",
+            hint="raise with.timeout, or set on_error.retry",
+        )
 
     def __str__(self) -> str:
         # The whole URL may be one secret, which would no longer be recognised without its userinfo.
@@ -91,7 +99,7 @@ class Answer:
 
 def _hint_for(status: int) -> str:
     if status in (401, 403):
-        return "check the credentials in with.headers"
+        return "check the credentials in with.headers or with.auth"
     if status in (408, 429) or status >= 500:
         return "set on_error.retry to try again later"
     return "check the request, or list this status in with.success"
