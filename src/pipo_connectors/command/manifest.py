@@ -7,7 +7,7 @@ import attrs
 from pipo_connectors.manifest import Manifest
 from pipo_connectors.programs import ProgramSettings, program_grants, program_problems
 
-__all__ = ["COMMAND"]
+__all__ = ["COMMAND", "CommandSettings"]
 
 
 @attrs.frozen(kw_only=True)
@@ -24,5 +24,6 @@ COMMAND = Manifest(
     settings=CommandSettings,
     problems=program_problems,
     grants=program_grants,
+    implementation="pipo_connectors.command.input:CommandInput",
     sample={"line": "backup finished"},
 )

@@ -11,10 +11,10 @@ from pipo_connectors.programs import ProgramSettings, program_grants, program_pr
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.fields import Duration, Limits
-from pipo_lang.templates import compile_fields
-from pipo_lang.values import Value
+from pipo_lang.templates import compile_fields, compile_template
+from pipo_lang.values import Value, as_text
 
-__all__ = ["EXEC_TAP", "EXEC_TRANSFORM"]
+__all__ = ["EXEC_TAP", "EXEC_TRANSFORM", "ExecSettings"]
 
 
 @attrs.frozen(kw_only=True)
@@ -41,13 +41,27 @@ def _grants(settings: ExecSettings) -> list[Grant]:
     return [*program_grants(settings), *(Grant("work", path) for path in written)]
 
 
+def _compile_folder(template: str, parse: Parse) -> Compiled:
+    """A missing value must not look as if `cwd` had been left out."""
+    render = compile_template(template, parse)
+    return lambda scope: as_text(render(scope))
+
+
 def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
-    return compile_fields(block, parse, {"args": compile_arguments})
+    return compile_fields(block, parse, {"args": compile_arguments, "cwd": _compile_folder})
 
 
 EXEC_TAP = TapManifest(
-    settings=ExecSettings, problems=program_problems, grants=_grants, compile=_compile
+    settings=ExecSettings,
+    problems=program_problems,
+    grants=_grants,
+    compile=_compile,
+    implementation="pipo_connectors.exec.steps:ExecTap",
 )
 EXEC_TRANSFORM = TransformManifest(
-    settings=ExecSettings, problems=program_problems, grants=_grants, compile=_compile
+    settings=ExecSettings,
+    problems=program_problems,
+    grants=_grants,
+    compile=_compile,
+    implementation="pipo_connectors.exec.steps:ExecTransform",
 )

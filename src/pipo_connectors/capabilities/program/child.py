@@ -23,16 +23,22 @@ _GRACE_S = 2
 _KILLING_S = 3
 _LOOK_S = 0.01
 _COLLECT_S = 1
-_MOST_UNREAD = 2**20
+_MOST_UNREAD = 2**18
 
 
 class Child:
     def __init__(
-        self, process: trio.Process, stdout: Pipe, stderr: Pipe, on_stderr: Callable[[bytes], None]
+        self,
+        process: trio.Process,
+        guard: trio.Process,
+        stdout: Pipe,
+        stderr: Pipe,
+        on_stderr: Callable[[bytes], None],
     ) -> None:
         self.pid = process.pid
         self.unread = b""  # once its block is left: the output that nobody took, up to a limit
         self._process = process
+        self._guard = guard
         self._stdout = stdout
         self._stderr = stderr
         self._on_stderr = on_stderr
@@ -92,6 +98,7 @@ class Child:
         return not waiting.cancelled_caught
 
     def _give_up(self) -> None:
+        self._guard.kill()  # the session's id is free now, and may come to name a stranger's
         self._stdout.give_up()
         self._stderr.give_up()
         self._is_gone.set()
@@ -136,7 +143,7 @@ async def open_child(
             )
             os.write(lifeline, b"%d\n" % process.pid)
             orphans.programs.add(process.pid)
-        child = Child(process, Pipe(stdout), Pipe(stderr), on_stderr)
+        child = Child(process, guard, Pipe(stdout), Pipe(stderr), on_stderr)
         try:
             with lone_error():
                 async with trio.open_nursery() as nursery:

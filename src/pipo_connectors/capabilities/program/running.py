@@ -12,7 +12,7 @@ from outcome import Outcome
 
 from pipo_connectors.capabilities.program.child import Child, open_child
 from pipo_connectors.capabilities.program.locating import Locator
-from pipo_connectors.capabilities.program.messages import Finished, Invocation
+from pipo_connectors.capabilities.program.messages import Exit, Finished, Invocation
 from pipo_connectors.capabilities.program.orphans import Orphans
 from pipo_connectors.capabilities.program.scratch import Scratch, open_scratch
 from pipo_connectors.failures import StepError
@@ -49,15 +49,21 @@ class Program:
         """Any exit code is a result. Beyond `max_stdout` it is killed, unless this `keeps_end`."""
         stdout, stderr, started, exit = bytearray(), bytearray(), trio.current_time(), None
         keep_stderr = partial(_keep_end, stderr, _STDERR_BYTES)
+
+        async def read_to_the_end(child: Child) -> Exit:
+            while chunk := await child.read():
+                if not keeps_end and len(stdout) + len(chunk) > max_stdout:
+                    message = f"{invocation.command} printed more than {max_stdout:,} bytes"
+                    hint = "have it write a file, and pass on the file's name"
+                    raise StepError("too_large", message, hint=hint)
+                _keep_end(stdout, max_stdout, chunk)
+            return await child.wait()
+
         async with self.start(invocation, stdin=stdin, on_stderr=keep_stderr) as child:
             with trio.move_on_after(timeout_ms / 1000):
-                while chunk := await child.read():
-                    if not keeps_end and len(stdout) + len(chunk) > max_stdout:
-                        message = f"{invocation.command} printed more than {max_stdout:,} bytes"
-                        hint = "have it write a file, and pass on the file's name"
-                        raise StepError("too_large", message, hint=hint)
-                    _keep_end(stdout, max_stdout, chunk)
-                exit = await child.wait()
+                exit = await read_to_the_end(child)
+            if exit is None and child.has_exited:  # in time; what it left behind is being ended
+                exit = await read_to_the_end(child)
         last_words = self._last_words(stderr) or self._last_words(stdout)
         if exit is None:
             message = f"{invocation.command} was killed after {duration_text(timeout_ms)}"
@@ -106,7 +112,7 @@ class Program:
         """A new folder with only these files, to give as `cwd` or in arguments."""
         return open_scratch(files or {})
 
-    def make_room_for(self, outputs: Sequence[str], *, cwd: str | None) -> list[str]:
+    def make_room_for(self, cwd: str | None, outputs: Sequence[str]) -> list[str]:
         """Blocks. Create the folders of files that a program is to write, and give their paths."""
         folder = self._locator.folder(cwd)
         paths = [self._locator.absolute(folder, name) for name in outputs]
