@@ -76,6 +76,11 @@ def _effect(pipeline: Pipeline, step: str, grant: Grant) -> Effect:
         target += ", with no daily cap" if cap is None else f", within ${cap:.2f} a day"
         # A program that reports no cost escapes the cap.
         enforced = cap is not None and pipeline.nodes[step].agent not in PROGRAM_AGENTS
+    elif (node := pipeline.nodes.get(step)) and node.agent:
+        if grant.kind == "call" and "base_url" not in node.with_:
+            target += f" (or the home's agents.{node.agent}.base_url), with that provider's key"
+        elif grant.kind == "run" and grant.whole:
+            target += f" (or the home's agents.{node.agent}.command), which calls its own service"
     place = _place(pipeline, step)
     return Effect(kind=_KINDS[grant.kind], target=target, place=place, enforced=enforced)
 

@@ -71,7 +71,8 @@ def _of_connectors(pipeline: Pipeline, parse: Parse) -> dict[str, list[Grant]]:
     grants[OUTPUT] = of_step(output, pipeline.output.with_)
     if check := output.checks.get(pipeline.delivered.check):
         written = [attrs.evolve(g, kind="read") for g in grants[OUTPUT] if g.kind == "write"]
-        grants[VERIFY] = [*written, *of_step(check, pipeline.delivered.with_)]
+        receivers = [grant for grant in grants[OUTPUT] if grant.kind == "send"]
+        grants[VERIFY] = [*written, *receivers, *of_step(check, pipeline.delivered.with_)]
     if sink := pipeline.dead_letter:
         grants[DEAD_LETTER] = of_step(CATALOG.outputs[sink.to], sink.with_)
     return grants

@@ -21,9 +21,11 @@ _UNCHANGED = (0,) * 21
 _NO_ORIGIN = (0,) * 9
 
 
-def event_row(type: str, detail: Value, now: int, *, unit: int = 0) -> Change:
+def event_row(
+    type: str, detail: Value, now: int, *, unit: int = 0, node: str | None = None
+) -> Change:
     """An event of the pipeline's own, or one that leaves its unit as it is."""
-    return [0, 1, write_stored_json([(type, None, detail, None)]), 0, now, unit, *_UNCHANGED]
+    return [0, 1, write_stored_json([(type, node, detail, None)]), 0, now, unit, *_UNCHANGED]
 
 
 class Rows:

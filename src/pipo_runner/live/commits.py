@@ -103,8 +103,15 @@ class Commits:
         self._is_urgent |= urgent
         self._filled.ring()
 
-    def add_event(self, type: str, detail: Value = None, *statements: Statement) -> Ticket:
-        self._own.rows.append(event_row(type, detail, self._now()))
+    def add_event(
+        self,
+        type: str,
+        detail: Value = None,
+        *statements: Statement,
+        unit: int = 0,
+        node: str | None = None,
+    ) -> Ticket:
+        self._own.rows.append(event_row(type, detail, self._now(), unit=unit, node=node))
         return self.add_statements(*statements)
 
     def add_statements(self, *statements: Statement) -> Ticket:

@@ -89,7 +89,11 @@ def _destination(
     manifest, delivered = CATALOG.outputs[block.to], graph.pipeline.delivered
     settings = structure(block.with_, manifest.settings)
     fields = declared_fields(graph.pipeline) if step == OUTPUT else _LETTER_FIELDS
-    output, check = build(manifest, Granting(services, graph, step, settings), fields), None
+    granting, is_batched = (
+        Granting(services, graph, step, settings),
+        step == OUTPUT and graph.output.is_batched,
+    )
+    output, check = build(manifest, granting, fields, is_batched=is_batched), None
     if step == OUTPUT and (checking := manifest.checks.get(delivered.check)):
         asked = structure(delivered.with_, checking.settings)
         check = build(checking, Granting(services, graph, VERIFY, asked), settings)

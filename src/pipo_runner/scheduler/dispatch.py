@@ -1,5 +1,6 @@
 """Choose the next attempt for a pool, and take in how it went."""
 
+import math
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
@@ -7,6 +8,7 @@ from pipo_connectors.failures import StepError
 from pipo_lang.errors import PipoError
 from pipo_runner.flow.moves import Transition
 from pipo_runner.flow.pace import Pool
+from pipo_runner.flow.policy import LONGEST_RETRY_AFTER_MS
 from pipo_runner.scheduler.placing import Placing
 from pipo_runner.scheduler.sleepers import Awaits
 from pipo_runner.scheduler.station import Attempt, Station
@@ -64,6 +66,8 @@ class Dispatch:
             station.halve(len(moves))
         else:
             charged, moves = moves[0], moves[1:]
+            if moves and (asked := getattr(error, "retry_after", None)):  # it was asked of them all
+                station.not_before = now + math.ceil(min(asked * 1000, LONGEST_RETRY_AFTER_MS))
             # Retries do not count, or old poison packets would close the guard again and again.
             counts = station.pace.is_guarded and not charged.unit.attempts
             if counts and station.guard.closes_on(charged.unit.number, error):
