@@ -91,5 +91,7 @@ CODES: Mapping[str, Code] = MappingProxyType(
         "P079": Code("warning", "Unreachable rule"),
         "P080": Code("warning", "Wait setting without effect"),
         "P081": Code("error", "Dead letters mixed with the output"),
+        "P082": Code("error", "Field of meta that no input keeps"),
+        "P083": Code("error", "Credential kept"),
     }
 )

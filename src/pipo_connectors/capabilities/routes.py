@@ -7,16 +7,20 @@ import attrs
 
 from pipo_lang.values import write_json
 
-__all__ = ["Handler", "Refusal", "Reply", "Request", "Routes"]
+__all__ = ["JSON", "PLAIN_TEXT", "Handler", "Refusal", "Reply", "Request", "Routes"]
 
 Result = TypeVar("Result")
+
+JSON = "application/json;charset=utf-8"
+PLAIN_TEXT = "text/plain;charset=utf-8"
 
 
 @attrs.define
 class Reply:
     status: int
-    body: str  # JSON
+    body: str
     headers: str = ""  # whole lines, each ending in CRLF
+    type: str = JSON
 
 
 class Refusal(Exception):
@@ -39,6 +43,10 @@ class Request(Protocol):
     @property
     def peer(self) -> str: ...
 
+    @property
+    def query(self) -> bytes:
+        """What follows the `?`, as it was sent."""
+
     async def receive(self, limit: int) -> int:
         """Wait for the whole body and give its size, or raise `Refusal`."""
 
@@ -56,5 +64,10 @@ Handler = Callable[[Request], Awaitable[Reply]]
 
 
 class Routes(Protocol):
-    def serve(self, method: str, path: str, handler: Handler) -> None:
-        """Answer requests for `path`, below this pipeline's own prefix."""
+    def serve(
+        self, method: str, path: str, handler: Handler, *, preflight: Handler | None = None
+    ) -> None:
+        """Answer requests for `path`, below this pipeline's own prefix.
+
+        `preflight` answers a browser that asks whether it may use this method.
+        """

@@ -3,9 +3,12 @@
 import functools
 import hmac
 import re
+from collections.abc import Callable
 
 from pipo_connectors.capabilities.routes import Refusal, Request
+from pipo_connectors.http_input.cors import Cors
 from pipo_connectors.http_input.manifest import HttpInputSettings
+from pipo_connectors.http_input.signatures import Verifier
 from pipo_lang.errors import PipoError
 
 __all__ = ["Access"]
@@ -19,7 +22,9 @@ _FORWARDING = frozenset(
 
 
 class Access:
-    def __init__(self, settings: HttpInputSettings) -> None:
+    def __init__(
+        self, settings: HttpInputSettings, cors: Cors | None, *, now: Callable[[], int]
+    ) -> None:
         auth = settings.auth
         if auth and (missing := auth.lacks):
             raise PipoError(
@@ -27,6 +32,10 @@ class Access:
                 f"auth.{missing} is empty, which would admit everyone",
                 hint="give the secret or variable that it names a value",
             )
+        for problem in settings.kept_credentials():  # a variable may name the token's header
+            raise PipoError("invalid_pipeline", problem.message, hint=problem.hint)
+        self._cors = cors
+        self._verifier = Verifier(auth.signature, now) if auth and auth.signature else None
         self._local_only = not auth and not settings.public
         self._hmac = auth.hmac if auth else None
         self._token_header = auth.header if auth else None
@@ -42,14 +51,17 @@ class Access:
                     "the token is missing or wrong",
                     hint=f"send it in the {self._token_header} header",
                 )
-        elif self._local_only and (reason := _why_not_local(request)):
+        elif self._local_only and (reason := _why_not_local(request, self._cors)):
             raise Refusal(
                 403,
                 f"this input has no auth, and {reason}",
-                hint="add with.auth to the input, or set `public: true` to admit everyone",
+                hint="add with.auth to the input, list a page's site in with.cors, "
+                "or set `public: true` to admit everyone",
             )
 
     def admit_body(self, request: Request, body: bytes) -> None:
+        if self._verifier:
+            self._verifier.verify(request.headers, body)
         if not (signing := self._hmac):
             return
         sent = request.headers.get(signing.header.lower().encode(), b"").strip().lower()
@@ -64,10 +76,13 @@ class Access:
             )
 
 
-def _why_not_local(request: Request) -> str | None:
+def _why_not_local(request: Request, cors: Cors | None) -> str | None:
     headers = request.headers
     if not request.peer.startswith(("127.", "::1")) or not _FORWARDING.isdisjoint(headers):
         return "the request came from another machine or through a proxy"
+    # Only after that test: a program elsewhere can claim any Origin, though a browser cannot.
+    if cors and cors.lists(request):
+        return None
     # Any web page can make a browser post to this machine, directly or by rebinding its name.
     if b"origin" in headers and not _LOCAL_ORIGIN.fullmatch(headers[b"origin"]):
         return "the request came from a web page on another site"

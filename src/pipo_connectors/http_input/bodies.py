@@ -4,6 +4,7 @@ import base64
 import gzip
 import io
 import zlib
+from collections.abc import Iterable
 from itertools import islice
 
 from pipo_connectors.capabilities.routes import Refusal, Request
@@ -11,6 +12,7 @@ from pipo_connectors.formats.csv_reading import read_records
 from pipo_connectors.formats.forms import charset_of, read_form
 from pipo_connectors.formats.text import decode_text
 from pipo_connectors.http_input.manifest import HttpInputSettings
+from pipo_connectors.http_input.ndjson import read_values
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_json
 
@@ -69,18 +71,24 @@ class BodyReader:
                     "size": len(body),
                 }
             ]
-        text = decode_text(body, encoding=self._settings.encoding or charset_of(content_type))
-        return [text] if self._format == "text" else self._rows(text)
-
-    def _rows(self, text: str) -> list[Value]:
         settings = self._settings
-        records = read_records(text, delimiter=settings.delimiter, header=settings.header)
+        encoding = settings.encoding or charset_of(content_type)
+        if self._format == "ndjson":
+            return self._all_of(read_values(body, encoding=encoding))
+        text = decode_text(body, encoding=encoding)
+        if self._format == "text":
+            return [text]
+        return self._all_of(
+            read_records(text, delimiter=settings.delimiter, header=settings.header)
+        )
+
+    def _all_of(self, records: Iterable[Value]) -> list[Value]:
         rows = list(islice(records, self._most_packets + 1))
         # The rows go in together or not at all, so a 503 would be retried for ever.
         if len(rows) > self._most_packets:
             raise Refusal(
                 413,
-                f"the table has more than {self._most_packets} rows, more than the buffer holds",
-                hint="send fewer rows at a time, or raise buffer.max",
+                f"the body has more than {self._most_packets} records, more than the buffer holds",
+                hint="send fewer at a time, or raise buffer.max",
             )
         return rows

@@ -36,6 +36,8 @@ def file_schema(catalog: Catalog) -> Schema:
     batching = [name for name, to in catalog.outputs.items() if to.batches]
     output["dependentSchemas"] = {"batch": {"properties": {"to": {"enum": batching}}}}
     _choose(keys["dead_letter"], "to", catalog.outputs)
+    stall = keys["delivered"]["properties"]["stall"]
+    stall["anyOf"] = [{"required": ["after"]}, {"required": ["quiet"]}]
 
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -45,11 +45,23 @@ def _misshapen(definition: Any, catalog: Catalog) -> Iterator[Finding]:
         )
         return
     yield from _violations(definition, Pipeline, ())
+    yield from _stall_without_a_time(definition)
     for block in blocks_in(definition, catalog):
         if block.declaration:
             yield from _violations(block.written, block.declaration.settings, block.path)
         elif block.verb in _ROLES:
             yield from _unknown_connector(block, definition, catalog)
+
+
+def _stall_without_a_time(definition: dict[str, Any]) -> Iterator[Finding]:
+    match definition:
+        case {"delivered": {"stall": dict(stall)}} if not stall.keys() & {"after", "quiet"}:
+            yield Finding(
+                "P002",
+                ("delivered", "stall"),
+                "delivered.stall needs 'after' or 'quiet'",
+                hint="add after: 5m to notice a jam, or quiet: 1h to notice that nothing arrives",
+            )
 
 
 def _one_form_of_input(definition: dict[str, Any]) -> Iterator[Finding]:

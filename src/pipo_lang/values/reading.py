@@ -15,7 +15,7 @@ from pipo_lang.values.kinds import JsonError, Value
 from pipo_lang.values.numbers import MAX_DIGITS, MAX_EXACT
 from pipo_lang.values.strings import well_formed
 
-__all__ = ["MAX_DEPTH", "read_json", "read_stored_json"]
+__all__ = ["MAX_DEPTH", "read_json", "read_stored_json", "require_few_containers"]
 
 MAX_DEPTH = 200
 MAX_CONTAINERS = 1_000_000
@@ -41,15 +41,8 @@ def read_json(text: bytes | str) -> Value:
 
     A leading BOM is skipped and a lone surrogate becomes U+FFFD. Bytes must be UTF-8.
     """
-    if (
-        len(text) > 2 * MAX_CONTAINERS
-        and _steps(text, beyond=MAX_CONTAINERS).count(1) > MAX_CONTAINERS
-    ):
-        # Two bytes of brackets become some 60 of memory.
-        raise JsonError(
-            f"the JSON holds more than {MAX_CONTAINERS:,} lists and objects",
-            hint="send it in several parts",
-        )
+    if len(text) > 2 * MAX_CONTAINERS:
+        require_few_containers(text)
     try:
         value = _decode(text)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -58,6 +51,15 @@ def read_json(text: bytes | str) -> Value:
     if len(text) > 2 * MAX_DEPTH and _is_too_deep(text):
         raise _too_deep()
     return value
+
+
+def require_few_containers(text: bytes | str) -> None:
+    """Two bytes of brackets become some 60 of memory."""
+    if _steps(text, beyond=MAX_CONTAINERS).count(1) > MAX_CONTAINERS:
+        raise JsonError(
+            f"the JSON holds more than {MAX_CONTAINERS:,} lists and objects",
+            hint="send it in several parts",
+        )
 
 
 def read_stored_json(text: bytes | str) -> Value:

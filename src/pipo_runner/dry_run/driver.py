@@ -5,11 +5,13 @@ Time stands still, so retries do not wait and every run gives the same report.
 
 from collections.abc import Awaitable, Callable
 
+from pipo_connectors.catalog import CATALOG
 from pipo_connectors.outputs import Write, Written
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.dry_run.fixtures import Fixture
 from pipo_runner.dry_run.report import Report, UnitReport, fault, packet_error, shown_write
+from pipo_runner.dry_run.requests import PretendRequest
 from pipo_runner.dry_run.stubs import NoStub, Stubs
 from pipo_runner.flow.advance import advance
 from pipo_runner.flow.graph import Graph
@@ -55,14 +57,26 @@ class DryRun:
         trigger = graph.inputs[input].via if fixture.trigger is None else fixture.trigger
         received_at = NOW if fixture.received_at is None else fixture.received_at
         unit = Unit(0, fixture.name, 1, input, trigger, fixture.source, received_at, fixture.data)
+        unit.meta = dict(fixture.added)
+        if graph.inputs[input].via != "http":
+            return await self._walk(unit, Stubs(fixture.stubs), report)
+        request = PretendRequest(graph, unit, NOW)
+        if not request.shake_hands(report):
+            request.answer(await self._walk(unit, Stubs(fixture.stubs), report))
+        return report
+
+    async def _walk(self, unit: Unit, stubs: Stubs, report: Report) -> Report:
+        graph = self.graph
         first = advance(graph, unit, ARRIVED, NOW)
         if unit.state == "rejected":
             assert unit.error
             report.error = packet_error(unit.error)
             return report
 
-        stubs, steps = Stubs(fixture.stubs), 0
+        steps = 0
         report.units.append(UnitReport(unit))
+        if not first.events:
+            report.units[0].causes.append(f"{unit.input}: its filter drops this record")
         for each in report.units:  # copies join the list as they are made
             move = first if each.unit is unit else advance(graph, each.unit, RESUMED, NOW)
             while True:
@@ -101,6 +115,8 @@ class DryRun:
             return None
         made = {"unit": unit.id, "node": unit.cursor}
         if effect.kind == "tap":
+            if refusal := _refusal_of(effect, unit.data):
+                return refusal
             written = self.graph.plan.definition["nodes"][unit.cursor]
             is_shown = "with" in written and effect.settings is not None
             shown = {"with": effect.settings} if is_shown else {}
@@ -138,6 +154,17 @@ class DryRun:
                 hint = f"stubs are for agents and for http and exec transforms ({takers})"
                 return fault(node, PipoError("stub.unknown", f"'{node}' takes no stub", hint=hint))
         return None
+
+
+def _refusal_of(tap: Call, data: Value) -> PipoError | None:
+    """A tap that only adds to the trail is pure, so it fails here as it would live."""
+    manifest = CATALOG.taps.get(tap.action)
+    if manifest and manifest.note:
+        try:
+            manifest.note(tap.settings, data)
+        except PipoError as error:
+            return error
+    return None
 
 
 def _takes_stub(work: object) -> bool:

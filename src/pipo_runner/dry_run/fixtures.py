@@ -6,11 +6,20 @@ from pathlib import Path
 import attrs
 
 from pipo_lang.errors import PipoError
-from pipo_lang.values import JsonError, Value, read_json, type_name
+from pipo_lang.values import JsonError, Value, as_text, read_json, type_name
 
 __all__ = ["Fixture", "read_fixtures"]
 
-_META_TYPES = {"input": "string", "trigger": "string", "source": "string", "received_at": "number"}
+_OWN_TYPES = {"input": "string", "trigger": "string", "source": "string", "received_at": "number"}
+_ADDED_TYPES = {
+    "headers": "object",
+    "query": "object",
+    "file": "string",
+    "row": "number",
+    "occurrence": "number",
+    "upstream": "object",
+}
+_META_TYPES = _OWN_TYPES | _ADDED_TYPES
 _MOST_BYTES = 25 << 20
 
 
@@ -23,6 +32,7 @@ class Fixture:
     trigger: str | None = None
     source: str = "test"
     received_at: int | None = None
+    added: Mapping[str, Value] = attrs.Factory(dict)  # what its input would add to `meta`
 
 
 def read_fixtures(folder: Path) -> list[Fixture]:
@@ -60,9 +70,13 @@ def _fixture(file: Path, shared: Mapping[str, Value]) -> Fixture:
         if key not in _META_TYPES:
             raise _bad(file, f"meta.{key} cannot be set")
         if type_name(value) != _META_TYPES[key]:
-            raise _bad(file, f"meta.{key} must be a {_META_TYPES[key]}")
+            article = "an" if _META_TYPES[key] == "object" else "a"
+            raise _bad(file, f"meta.{key} must be {article} {_META_TYPES[key]}")
+    added = {key: meta.pop(key) for key in _ADDED_TYPES if key in meta}
+    if "headers" in added:
+        added["headers"] = {name.lower(): as_text(text) for name, text in added["headers"].items()}
     stubs = {**shared, **_stubs(content.get("stubs", {}), file)}
-    return Fixture(_name(file), content["data"], stubs, **meta)
+    return Fixture(_name(file), content["data"], stubs, added=added, **meta)
 
 
 def _stubs(value: Value, file: Path) -> dict[str, Value]:

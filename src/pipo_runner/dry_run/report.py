@@ -118,11 +118,14 @@ class Report:
     taps: list[Value] = attrs.Factory(list)
     calls: list[Value] = attrs.Factory(list)
     error: dict[str, Value] | None = None  # of a packet that never got in
+    reply: dict[str, Value] | None = None  # where an http input has its own, or a handshake
 
     @property
     def outcome(self) -> str:
         if self.error:
             return "rejected" if self.error["code"].startswith("input.") else "failed"
+        if not self.units:
+            return "answered"
         outcomes = {unit.outcome for unit in self.units}
         return next(outcome for outcome in _WORST_FIRST if outcome in outcomes)
 
@@ -140,5 +143,6 @@ class Report:
             "units": [unit.as_value() for unit in self.units],
             "taps": self.taps,
             "calls": self.calls,
+            **({"reply": self.reply} if self.reply else {}),
             **({"error": self.error} if self.error else {}),
         }

@@ -8,7 +8,7 @@ from typing import TypeVar
 import attrs
 import trio
 
-from pipo_connectors.capabilities.routes import Refusal, Reply
+from pipo_connectors.capabilities.routes import JSON, Refusal, Reply
 from pipo_runner.listener.budget import MemoryBudget, Spool, SpoolFolder
 from pipo_runner.listener.parsing import Message, RequestParser
 from pipo_runner.listener.wire import Wire
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 _UNSPOOLED_BYTES = 16 << 10
 _LINGER_S = 2
+_BODILESS = (204, 304)
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -99,6 +100,10 @@ class IncomingRequest:
         self._spool: Spool | None = None
         self._held = 0
 
+    @property
+    def query(self) -> bytes:
+        return self.message.target.partition(b"?")[2]
+
     async def receive(self, limit: int) -> int:
         message = self.message
         if not message.complete:
@@ -147,11 +152,15 @@ class IncomingRequest:
 
 def encode_reply(reply: Reply, *, keep_alive: bool, head_only: bool = False) -> bytes:
     body = reply.body.encode()
+    content = f"Content-Type: {reply.type}\r\nContent-Length: {len(body)}\r\n"
+    if reply.status in _BODILESS:
+        body, content = b"", ""
+    elif reply.type != JSON:  # or a browser might take a sender's text for a page
+        content += "X-Content-Type-Options: nosniff\r\n"
     closing = "" if keep_alive else "Connection: close\r\n"
     head = (
-        f"HTTP/1.1 {reply.status} {_REASONS.get(reply.status, 'Refused')}\r\n"
-        f"Content-Type: application/json;charset=utf-8\r\nContent-Length: {len(body)}\r\n"
-        f"{reply.headers}{closing}\r\n"
+        f"HTTP/1.1 {reply.status} {_REASONS.get(reply.status, 'Other')}\r\n"
+        f"{content}{reply.headers}{closing}\r\n"
     ).encode()
     return head if head_only else head + body
 

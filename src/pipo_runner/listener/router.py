@@ -16,9 +16,12 @@ class Router:
         self._prefix = prefix
         self._report = report
         self._handlers: dict[bytes, dict[bytes, Handler]] = {}  # by path, then method
+        self._preflights: dict[Handler, Handler] = {}  # by the handler that is asked about
         self.routes: list[tuple[str, str]] = []
 
-    def serve(self, method: str, path: str, handler: Handler) -> None:
+    def serve(
+        self, method: str, path: str, handler: Handler, *, preflight: Handler | None = None
+    ) -> None:
         route = (self._prefix + path).rstrip("/")
         methods = self._handlers.setdefault(unquote_to_bytes(route), {})
         if method.encode() in methods:
@@ -28,11 +31,14 @@ class Router:
                 hint="give each its own path or method",
             )
         methods[method.encode()] = handler
+        if preflight:
+            self._preflights[handler] = preflight
         self.routes.append((method, route))
 
     def take_routes(self, other: "Router") -> None:
         """From the next request on, also on connections that are already open."""
         self._handlers, self.routes = other._handlers, other.routes
+        self._preflights = other._preflights
 
     async def answer(self, request: IncomingRequest) -> Reply:
         try:
@@ -55,6 +61,10 @@ class Router:
             raise Refusal(404, "no input has that path", hint="the runner logs its routes at start")
         if handler := methods.get(message.method):
             return handler
+        if message.method == b"OPTIONS":
+            asked = methods.get(request.headers.get(b"access-control-request-method", b""))
+            if asked in self._preflights:
+                return self._preflights[asked]
         allowed = b", ".join(methods).decode()
         raise Refusal(
             405,

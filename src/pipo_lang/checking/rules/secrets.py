@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pipo_lang.checking.findings import Finding
 from pipo_lang.checking.subject import Subject
 from pipo_lang.checking.suggestions import nearest
+from pipo_lang.diagnostics import KeyPath
 from pipo_lang.expressions.syntax import variables_in
 from pipo_lang.wording import dotted, quoted
 
@@ -58,7 +59,7 @@ def stay_in_settings(subject: Subject) -> Iterator[Finding]:
 
 def are_not_written_out(subject: Subject) -> Iterator[Finding]:
     for site in subject.sites:
-        if site.form == "setting" and _looks_like_credential(site.path[-1], site.text):
+        if site.form == "setting" and _looks_like_credential(site.path, site.text):
             yield Finding(
                 "P050",
                 site.path,
@@ -80,11 +81,11 @@ def references_are_whole(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _looks_like_credential(key: str | int, text: str) -> bool:
+def _looks_like_credential(path: KeyPath, text: str) -> bool:
     if "${" in text or not text.strip():
         return False
-    if _CREDENTIAL_KEY.search(str(key)) and not text.startswith(
-        ("op://", "env:", "file:", "keyring:")
-    ):
+    key = "secret" if path[-3:-1] == ("signature", "secret") else str(path[-1])
+    is_reference = text.startswith(("op://", "env:", "file:", "keyring:"))
+    if _CREDENTIAL_KEY.search(key) and key != "token_url" and not is_reference:
         return True
     return bool(_CREDENTIAL.fullmatch(text.strip()))
