@@ -4,7 +4,6 @@ A path is judged when it is opened, by where it really leads, so neither `..` no
 symbolic link in packet data gets out. Every method raises only `StepError`.
 """
 
-import errno
 import fcntl
 import os
 import stat
@@ -12,10 +11,13 @@ import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from io import BufferedReader
+from io import BufferedReader, FileIO
 
 import attrs
 
+from pipo_connectors.capabilities.file_failures import failure_of, reporting
+from pipo_connectors.capabilities.open_file import OpenFile
+from pipo_connectors.capabilities.own_files import OwnFiles, OwnWrites
 from pipo_connectors.failures import StepError
 
 __all__ = ["Folder", "LockedFile", "failure_of", "is_within", "make_folders"]
@@ -31,6 +33,8 @@ class Folder:
     roots: Sequence[str]  # folders below which packet data may choose a path
     protected: Sequence[str]  # real paths of files and folders that packet data may never name
     writable: bool
+    own: OwnFiles = attrs.Factory(OwnFiles)  # for an input
+    writes: OwnWrites = attrs.Factory(OwnWrites)
 
     def absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.base, path))
@@ -50,30 +54,55 @@ class Folder:
             return real
         if not any(is_within(os.path.dirname(real), os.path.realpath(r)) for r in self.roots):
             raise _breach(path, f"leads outside {' and '.join([*self.roots] or self.files)}")
-        if real.lower().endswith(".pipo") or any(is_within(real, p) for p in self.protected):
+        if self.is_protected(real):
             raise _breach(path, "names one of Pipo's own files")
         return real
+
+    def is_protected(self, real: str) -> bool:
+        return real.lower().endswith(".pipo") or (
+            real.startswith(tuple(self.protected))  # the quick test, for a scan of many files
+            and any(is_within(real, each) for each in self.protected)
+        )
+
+    def is_own(self, path: str) -> bool:
+        """Say whether this pipeline writes the file, so that to read it would be a loop."""
+        real = self.locate(path)
+        return self.own.holds(real, os.stat(real) if os.path.exists(real) else None)
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(self.absolute(path))
 
     def locate_for_writing(self, path: str) -> str:
         """Like `locate`, and make the folders above it."""
         assert self.writable
         real = self.locate(path)
-        with _reporting(path):
+        self.writes.begin(real)
+        with reporting(path):
             make_folders(os.path.dirname(real))
         return real
 
     def identity(self, real: str) -> tuple[int, int] | None:
         """Tells a located file from one that has since replaced it. None if there is none."""
-        with _reporting(real), suppress(FileNotFoundError):
+        with reporting(real), suppress(FileNotFoundError):
             status = os.stat(real)
             return status.st_dev, status.st_ino
+        return None
+
+    def open(self, path: str) -> OpenFile | None:
+        """Open a regular file for the caller to close, or give None if there is nothing."""
+        real = self.locate(path)
+        with reporting(path), suppress(FileNotFoundError):
+            if not stat.S_ISREG(os.stat(real).st_mode):
+                hint = "name a file; a `command` input can read a pipe"
+                raise StepError("io", f"{path} is not a regular file", hint=hint)
+            return OpenFile(FileIO(os.open(real, os.O_RDONLY | os.O_NONBLOCK)), path)
         return None
 
     @contextmanager
     def reading(self, path: str) -> Iterator[BufferedReader | None]:
         """Open a regular file, or give None if there is none."""
         real = self.locate(path)
-        with _reporting(path):
+        with reporting(path):
             if os.path.isfile(real):
                 with open(real, "rb") as file:
                     yield file
@@ -86,19 +115,20 @@ class Folder:
         real = self.locate_for_writing(path)
         # Without O_NONBLOCK, opening a device or a named pipe could wait for ever.
         flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
-        with _reporting(path):
+        with reporting(path):
             descriptor = os.open(real, flags, 0o666)
             try:
                 _require_regular(os.fstat(descriptor), path)
                 _lock(descriptor, path)
                 yield LockedFile(descriptor, os.path.dirname(real))
             finally:
+                self.writes.end(real)
                 os.close(descriptor)
 
     @contextmanager
     def rewriting(self, path: str) -> Iterator[None]:
         """Keep other pipelines from replacing the file between our reading and replacing it."""
-        with _reporting(path):
+        with reporting(path):
             # The lock is on the folder, since a rename would leave one on the file behind.
             descriptor = os.open(os.path.dirname(self.locate_for_writing(path)), os.O_RDONLY)
             try:
@@ -113,7 +143,7 @@ class Folder:
         folder, name = os.path.split(real)
         # The name repeats, so the next attempt clears what a crash left behind.
         temporary = os.path.join(folder, f".pipo-{zlib.crc32(name.encode()):08x}.tmp")
-        with _reporting(path):
+        with reporting(path):
             with suppress(FileNotFoundError):
                 os.unlink(temporary)
             try:
@@ -130,6 +160,8 @@ class Folder:
                 with suppress(OSError):
                     os.unlink(temporary)
                 raise
+            finally:
+                self.writes.end(real)
             _sync_folder(folder)
 
 
@@ -178,21 +210,6 @@ def make_folders(folder: str, mode: int = 0o777) -> None:
         make_folders(parent, mode)
         os.makedirs(folder, mode, exist_ok=True)
         _sync_folder(parent)
-
-
-def failure_of(error: OSError, path: str) -> StepError:
-    message = f"{path}: {error.strerror}"
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return StepError("disk_full", message, hint="free some space on that disk")
-    return StepError("io", message, hint="check the path and its permissions")
-
-
-@contextmanager
-def _reporting(path: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise failure_of(error, path) from error
 
 
 def _breach(path: str, fault: str) -> StepError:

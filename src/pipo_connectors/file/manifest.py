@@ -81,4 +81,6 @@ FILE = OutputManifest(
     },
 )
 
-FILE_TAP = TapManifest(settings=FileSettings, grants=FILE.grants)
+FILE_TAP = TapManifest(
+    settings=FileSettings, grants=FILE.grants, implementation="pipo_connectors.file.tap:FileTap"
+)

@@ -71,13 +71,7 @@ class FileOutput:
             if existing is None:
                 return []
         with self._folder.appending(path) as file:
-            landed: list[bytes] = []
-            end = layout.offset
-            for mark in marks:
-                if _mark(piece := file.read(end, mark[0])) != mark:
-                    break
-                landed.append(piece)
-                end += len(piece)
+            landed, end = _landed(file.read, layout.offset, marks)
             written = self._written(path, layout, landed, kept)
             rest = writes[len(written) :]
             if rest and rest[0] and end < file.size() <= layout.offset + sum(m[0] for m in marks):
@@ -88,6 +82,20 @@ class FileOutput:
                     file.cut(end)
             file.sync()
         return written
+
+    def cut_torn_end(self, intent: Value) -> None:
+        """After a crash, without the packets at hand: drop an announced record that has no end."""
+        offset, marks = intent["layout"]["offset"], intent["marks"]
+        with self._folder.reading(intent["path"]) as existing:
+            if existing is None:
+                return
+        with self._folder.appending(intent["path"]) as file:
+            _, end = _landed(file.read, offset, marks)
+            size = file.size()
+            # A line that has its end may be another program's.
+            if end < size <= offset + sum(m[0] for m in marks) and file.read(size - 1, 1) != b"\n":
+                file.cut(end)
+                file.sync()
 
     def close(self) -> None:
         pass
@@ -137,6 +145,17 @@ class FileOutput:
             if place <= len(written):
                 written.insert(place, Written({"path": absolute, "skipped": True}, receipt))
         return written
+
+
+def _landed(read: Read, end: int, marks: Sequence[list[int]]) -> tuple[list[bytes], int]:
+    """The announced pieces that are there whole, and where they end."""
+    landed = []
+    for mark in marks:
+        if _mark(piece := read(end, mark[0])) != mark:
+            break
+        landed.append(piece)
+        end += len(piece)
+    return landed, end
 
 
 def _mark(piece: bytes) -> list[int]:

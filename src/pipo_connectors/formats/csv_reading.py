@@ -9,10 +9,16 @@ from itertools import chain, islice
 
 from pipo_connectors.formats.csv_dialect import SAMPLE_LINES, choose_delimiter
 from pipo_connectors.formats.csv_preamble import find_start, has_title, reads_as_prose
-from pipo_connectors.formats.csv_rows import Row, refuse_stray_quote, rows_of, split_lines
+from pipo_connectors.formats.csv_rows import (
+    Row,
+    refuse_stray_quote,
+    rows_and_faults,
+    rows_of,
+    split_lines,
+)
 from pipo_connectors.formats.errors import FormatError, excerpt
 
-__all__ = ["read_records", "records_in_lines"]
+__all__ = ["read_records", "records_and_faults", "records_in_lines"]
 
 _START_HINT = "if the table starts further down, put its first column's name in with.header"
 
@@ -28,16 +34,8 @@ def records_in_lines(
     lines: Iterable[str], *, delimiter: str | None = None, header: str | None = None
 ) -> Iterator[dict[str, str]]:
     """Like `read_records`, for lines that keep their ends, as `open(newline="")` gives them."""
-    start = find_start(lines, delimiter=delimiter, header=header)
-    sample = list(islice(start.lines, SAMPLE_LINES))
-    if sample and "\0" in sample[0]:
-        raise FormatError(
-            f"line {start.line} holds NUL characters, so this is not text, or is UTF-16 "
-            "without a byte-order mark",
-            hint="save it as CSV in UTF-8, or set the input's with.encoding to utf-16le",
-        )
-    delimiter = start.delimiter or choose_delimiter(sample, first_line=start.line)
-    rows = rows_of(chain(sample, start.lines), delimiter, first_line=start.line)
+    table, delimiter, first_line = _table_in(lines, delimiter, header)
+    rows = rows_of(table, delimiter, first_line=first_line)
     leading = list(islice(rows, 3))
     if header is None and has_title(leading):
         _refuse_doubtful_title(leading.pop(0), leading[0], delimiter)
@@ -48,7 +46,44 @@ def records_in_lines(
             else "the table is empty",
             hint="send a line of column names, and at least one row",
         )
-    yield from _records(leading[0], chain(leading[1:], rows), delimiter)
+    for record in _records(leading[0], chain(leading[1:], rows), delimiter):
+        if isinstance(record, FormatError):
+            raise record
+        yield record
+
+
+def records_and_faults(
+    lines: Iterable[str], *, delimiter: str | None = None, header: str | None = None
+) -> Iterator[dict[str, str] | FormatError]:
+    """Yield each row's record or error. Raises only if the header cannot be made out."""
+    table, delimiter, first_line = _table_in(lines, delimiter, header)
+    rows = rows_and_faults(table, delimiter, first_line=first_line)
+    leading = list(islice(rows, 3))
+    sound = [row for row in leading if isinstance(row, Row)]
+    if header is None and has_title(sound):
+        _refuse_doubtful_title(sound[0], sound[1], delimiter)
+        del leading[0]
+    if not leading:
+        return iter(())
+    if isinstance(leading[0], FormatError):
+        raise leading[0]
+    return _records(leading[0], chain(leading[1:], rows), delimiter)
+
+
+def _table_in(
+    lines: Iterable[str], delimiter: str | None, header: str | None
+) -> tuple[Iterable[str], str, int]:
+    """The lines from the title or header on, their delimiter, and the first one's number."""
+    start = find_start(lines, delimiter=delimiter, header=header)
+    sample = list(islice(start.lines, SAMPLE_LINES))
+    if sample and "\0" in sample[0]:
+        raise FormatError(
+            f"line {start.line} holds NUL characters, so this is not text, or is UTF-16 "
+            "without a byte-order mark",
+            hint="save it as CSV in UTF-8, or set the input's with.encoding to utf-16le",
+        )
+    delimiter = start.delimiter or choose_delimiter(sample, first_line=start.line)
+    return chain(sample, start.lines), delimiter, start.line
 
 
 def _refuse_doubtful_title(title: Row, below: Row, delimiter: str) -> None:
@@ -62,23 +97,37 @@ def _refuse_doubtful_title(title: Row, below: Row, delimiter: str) -> None:
         )
 
 
-def _records(header: Row, rows: Iterable[Row], delimiter: str) -> Iterator[dict[str, str]]:
+def _records(
+    header: Row, rows: Iterable[Row | FormatError], delimiter: str
+) -> Iterator[dict[str, str] | FormatError]:
     names = _column_names(header)
-    width = len(header.cells)
+    is_padded = len(names) < len(header.cells)
     for row in rows:
-        if '"' in row.source:
-            refuse_stray_quote(row)
-        if len(row.cells) != width:
-            raise FormatError(
-                f"line {row.line} has {_cells(len(row.cells))}, but the header on "
-                f"line {header.line} has {width}",
-                hint=f"quote cells that hold {delimiter!r}, or set the input's with.delimiter; "
-                + _START_HINT,
-            )
-        for index in range(len(names), width):
-            if row.cells[index].strip():
-                raise _unnamed(header, index, f", but line {row.line} has a value there")
-        yield dict(zip(names, row.cells, strict=False))
+        if isinstance(row, FormatError):
+            yield row
+            continue
+        try:
+            if is_padded or len(row.cells) != len(names) or '"' in row.source:
+                _refuse_misfit(row, header, len(names), delimiter)
+        except FormatError as fault:
+            yield fault
+        else:
+            yield dict(zip(names, row.cells, strict=False))
+
+
+def _refuse_misfit(row: Row, header: Row, named: int, delimiter: str) -> None:
+    if '"' in row.source:
+        refuse_stray_quote(row)
+    if len(row.cells) != len(header.cells):
+        raise FormatError(
+            f"line {row.line} has {_cells(len(row.cells))}, but the header on "
+            f"line {header.line} has {len(header.cells)}",
+            hint=f"quote cells that hold {delimiter!r}, or set the input's with.delimiter; "
+            + _START_HINT,
+        )
+    for index in range(named, len(row.cells)):
+        if row.cells[index].strip():
+            raise _unnamed(header, index, f", but line {row.line} has a value there")
 
 
 def _column_names(header: Row) -> list[str]:

@@ -1,19 +1,31 @@
 """Split lines into rows of cells, for a known delimiter. The one place that parses CSV."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from pipo_connectors.formats.errors import FormatError, excerpt
 
-__all__ = ["BLANKS", "Row", "UnclosedQuote", "refuse_stray_quote", "rows_of", "split_lines"]
+__all__ = [
+    "BLANKS",
+    "MOST_STREAMED_CHARACTERS",
+    "Row",
+    "UnclosedQuote",
+    "refuse_stray_quote",
+    "rows_and_faults",
+    "rows_of",
+    "split_lines",
+]
 
 BLANKS = " \t\r\n"
 
 # A cell in memory is many times its size in the file, so one row must not grow without end.
 _MOST_CELL_CHARACTERS = 1 << 24
 _MOST_DELIMITERS = 1_000_000
+MOST_STREAMED_CHARACTERS = 1 << 20
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _QUOTING = 'put the whole cell in quotes, and write each quote inside it as ""'
@@ -25,7 +37,13 @@ class Row(NamedTuple):
     source: str
 
 
-class UnclosedQuote(FormatError):
+class _BrokenRow(FormatError):
+    def __init__(self, line: int, fault: str, *, hint: str) -> None:
+        super().__init__(f"line {line} {fault}", hint=hint)
+        self.line = line
+
+
+class UnclosedQuote(_BrokenRow):
     """The lines ended inside a quoted cell."""
 
 
@@ -36,20 +54,58 @@ def split_lines(text: str) -> Iterator[str]:
 
 def rows_of(lines: Iterable[str], delimiter: str, *, first_line: int) -> Iterator[Row]:
     """Yield the rows that hold something. `lines` keep their line ends."""
+    return _rows(lines, delimiter, first_line, [], most_characters=math.inf)
+
+
+def rows_and_faults(
+    lines: Iterable[str], delimiter: str, *, first_line: int
+) -> Iterator[Row | FormatError]:
+    """Like `rows_of`, but a row that cannot be parsed costs only its first line."""
+    rest, line, most = iter(lines), first_line, MOST_STREAMED_CHARACTERS
+    again: list[str] = []
+    while True:
+        taken: list[str] = []
+        try:
+            yield from _rows(chain(again, rest), delimiter, line, taken, most_characters=most)
+            return
+        except _BrokenRow as broken:
+            yield broken
+            line = broken.line + 1
+        # What an open quote swallowed is read line by line, or each could swallow the rest anew.
+        for text in taken[1:-1]:
+            try:
+                yield from _rows([text], delimiter, line, [], most_characters=most)
+            except FormatError as fault:
+                yield fault
+            line += 1
+        again = taken[1:][-1:]
+
+
+def _rows(
+    lines: Iterable[str], delimiter: str, line: int, taken: list[str], *, most_characters: float
+) -> Iterator[Row]:
+    """After an error, `taken` holds the lines of the row that caused it."""
     # The limit is process-wide, and 128 KiB unless raised.
     csv.field_size_limit(max(csv.field_size_limit(), _MOST_CELL_CHARACTERS))
-    line = first_line
-    taken: list[str] = []
     ended = False
 
     def take() -> Iterator[str]:
         nonlocal ended
-        delimiters = 0
+        delimiters = characters = 0
         for text in lines:
-            delimiters = text.count(delimiter) + (delimiters if taken else 0)
+            if taken:
+                delimiters, characters = delimiters + text.count(delimiter), characters + len(text)
+            else:
+                delimiters, characters = text.count(delimiter), len(text)
+            taken.append(text)
+            if characters > most_characters:
+                raise _BrokenRow(
+                    line,
+                    f"starts a row of over {most_characters} characters",
+                    hint="look for a quote that is not closed",
+                )
             if delimiters > _MOST_DELIMITERS:
                 raise _too_large(line)
-            taken.append(text)
             yield text
         ended = True
 
@@ -64,13 +120,12 @@ def rows_of(lines: Iterable[str], delimiter: str, *, first_line: int) -> Iterato
             taken.clear()
     except csv.Error as error:
         if ended:
-            raise UnclosedQuote(
-                f"line {line} opens a quote that is never closed", hint=_QUOTING
-            ) from None
+            raise UnclosedQuote(line, "opens a quote that is never closed", hint=_QUOTING) from None
         if "field limit" in str(error):
             raise _too_large(line) from None
-        raise FormatError(
-            f"line {line} has a quoted cell that does not end at a {delimiter!r} or a line end",
+        raise _BrokenRow(
+            line,
+            f"has a quoted cell that does not end at a {delimiter!r} or a line end",
             hint=f"{_QUOTING}; if something else separates the cells, set the input's "
             "with.delimiter",
         ) from None
@@ -91,8 +146,9 @@ def refuse_stray_quote(row: Row) -> None:
 
 
 def _too_large(line: int) -> FormatError:
-    return FormatError(
-        f"line {line} starts a row with a cell of over {_MOST_CELL_CHARACTERS} characters, "
+    return _BrokenRow(
+        line,
+        f"starts a row with a cell of over {_MOST_CELL_CHARACTERS} characters, "
         f"or with over {_MOST_DELIMITERS} delimiters",
         hint="look for a quote that is not closed, or send data of that size as bytes",
     )

@@ -1,16 +1,19 @@
 """The one place where bytes become text.
 
 A byte-order mark decides first, then the encoding that was named. With neither, the bytes are
-UTF-8 if they are valid as such, and otherwise Windows-1252. No byte is ever replaced or dropped.
+UTF-8 if they are valid as such, and otherwise Windows-1252. `decode_text` replaces no byte.
 
 The order is fixed because statistical detectors misread short input: a lone "£3" is enough.
 """
 
 import codecs
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from pipo_connectors.formats.errors import FormatError, excerpt
 
-__all__ = ["decode_text"]
+__all__ = ["decode_chunks", "decode_text", "fitting_encoding"]
 
 _NO_TEXT = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _USUAL = ("utf-8", "windows-1252")
@@ -22,9 +25,27 @@ def decode_text(raw: bytes, *, encoding: str | None = None) -> str:
     return _decode_named(raw, encoding) if encoding else _decode_unnamed(raw)
 
 
+def fitting_encoding(read: Callable[[], Iterable[bytes]], named: str | None) -> str | None:
+    """For text too long to hold: the name to decode it by, or None if no choice is valid."""
+    for encoding in (named,) if named else _USUAL:
+        with suppress(UnicodeDecodeError):
+            deque(decode_chunks(read(), encoding, errors="strict"), maxlen=0)
+            return encoding
+    return None
+
+
+def decode_chunks(
+    chunks: Iterable[bytes], encoding: str, *, errors: str = "replace"
+) -> Iterator[str]:
+    import webencodings  # type: ignore[import-untyped]
+
+    texts: Iterator[str] = webencodings.iter_decode(chunks, encoding, errors)[0]
+    return texts
+
+
 def _decode_named(raw: bytes, encoding: str) -> str:
     # A sender picks this name, and Python's own registry also holds zlib, punycode and utf-7.
-    import webencodings  # type: ignore[import-untyped]
+    import webencodings
 
     try:
         text: str = webencodings.decode(raw, encoding, errors="strict")[0]

@@ -1,4 +1,4 @@
-"""The `tail` input."""
+"""The settings of the `tail` input."""
 
 from typing import Annotated, Literal
 
@@ -6,7 +6,7 @@ import attrs
 
 from pipo_connectors.manifest import Grant, Manifest
 
-__all__ = ["TAIL"]
+__all__ = ["TAIL", "TailSettings"]
 
 
 @attrs.frozen(kw_only=True)
@@ -21,5 +21,6 @@ class TailSettings:
 TAIL = Manifest(
     settings=TailSettings,
     grants=lambda settings: [Grant("read", settings.path)],
+    implementation="pipo_connectors.tail.input:TailInput",
     sample={"line": "GET /health 200", "path": "/var/log/app.log"},
 )

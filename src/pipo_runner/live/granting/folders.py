@@ -1,17 +1,31 @@
 """The `folder` of a step that may read or write some paths."""
 
 import os
-from collections.abc import Sequence
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import attrs
 
 from pipo_connectors.capabilities.folder import Folder, is_within
+from pipo_connectors.capabilities.own_files import OwnFiles, OwnWrites
 from pipo_connectors.manifest import Grant
-from pipo_runner.live.granting.context import Granting
+from pipo_connectors.watch.manifest import WatchSettings, split_glob
+from pipo_runner.live.granting.context import Granting, Services
+from pipo_runner.live.granting.tally import SpillingTally
 
 __all__ = ["folder_for", "grant"]
 
 
 def grant(granting: Granting, grants: Sequence[Grant]) -> dict[str, object]:
-    return {"folder": folder_for(granting, grants)}
+    folder, settings = folder_for(granting, grants), granting.settings
+    if granting.step in granting.graph.inputs:
+        folder = attrs.evolve(folder, own=_own_files(granting))
+    if isinstance(settings, WatchSettings) and (glob := split_glob(settings.path)):
+        # A glob that comes from `env` is only known now.
+        folder = attrs.evolve(folder, roots=[folder.absolute(glob[0])])
+    from_thread = granting.services.setting.threads.caller
+    return {"folder": folder, "tally": SpillingTally, "from_thread": from_thread}
 
 
 def folder_for(granting: Granting, grants: Sequence[Grant]) -> Folder:
@@ -31,4 +45,27 @@ def folder_for(granting: Granting, grants: Sequence[Grant]) -> Folder:
         roots=roots,
         protected=[*own_files, home.pipelines if inside_home else home.path],
         writable=any(each.kind == "write" for each in grants),
+        writes=granting.services.shared(_own_writes),
     )
+
+
+def _own_writes(services: Services) -> OwnWrites:
+    return OwnWrites()
+
+
+def _own_files(granting: Granting) -> OwnFiles:
+    steps = granting.graph.plan.grants.values()
+    written = folder_for(granting, [g for grants in steps for g in grants if g.kind == "write"])
+    return OwnFiles(
+        files=set(map(os.path.realpath, written.files)),
+        folders=set(map(os.path.realpath, written.roots)),
+        streams=set(_redirected_streams(granting.services)),
+    )
+
+
+def _redirected_streams(services: Services) -> Iterator[tuple[int, int]]:
+    for descriptor in (services.setting.stdout, services.setting.stderr):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode):
+                yield status.st_dev, status.st_ino

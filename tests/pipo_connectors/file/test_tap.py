@@ -1,0 +1,60 @@
+import json
+import os
+
+import pytest
+import trio
+
+from pipo_connectors.capabilities.folder import LockedFile
+from tests.support.arrivals import append, arrived
+from tests.support.virtual import PUSH, running
+from tests.support.workspace import to_file
+
+
+def define(workspace, path="tap.txt", **settings):
+    nodes = {"copy": {"tap": "file", "with": {"path": path, **settings}}}
+    return workspace.define(input=PUSH, nodes=nodes, output=to_file(), concurrency=20)
+
+
+async def send(workspace, *packets):
+    async with running(workspace) as live:
+        await live.offer(packets)
+        await trio.sleep(1)
+
+
+async def test_a_record_names_its_node_and_the_packet_goes_on(workspace, autojump_clock):
+    await send(define(workspace), {"a": 1})
+    (unit,) = workspace.units()
+    record = {"packet_id": f"{unit['id']}:copy", "data": {"a": 1}}
+    assert json.loads(workspace.text("tap.txt")) == record
+    assert arrived(workspace) == [{"a": 1}]
+
+
+async def test_calls_that_wait_share_a_sync(workspace, monkeypatch, autojump_clock):
+    appends, real = [], LockedFile.append
+    monkeypatch.setattr(LockedFile, "append", lambda f, c: appends.append(c) or real(f, c))
+    await send(define(workspace), *range(20))
+    assert sorted(arrived(workspace, "tap.txt")) == list(range(20))
+    assert 1 <= sum(b":copy" in content for content in appends) <= 3
+
+
+async def test_a_packet_that_does_not_fit_fails_alone(workspace, autojump_clock):
+    append(workspace.folder / "tap.txt", "a\n")
+    await send(define(workspace, format="csv"), {"a": 1}, {"a": 2}, {"b": 3}, {"a": 4})
+    assert sorted(workspace.text("tap.txt").split()) == ["1", "2", "4", "a"]
+    assert sorted(workspace.states()) == ["dead_lettered", *["delivered"] * 3]
+
+
+async def test_packet_data_chooses_a_file_only_below_the_folder(workspace, autojump_clock):
+    await send(define(workspace, "taps/${data}", mode="write", format="text"), "a", "b", "../c")
+    assert [workspace.text(f"taps/{name}") for name in "ab"] == ["a\n", "b\n"]
+    assert not (workspace.folder / "c").exists()
+
+
+@pytest.mark.parametrize(("left", "kept"), [("sec", ""), ("x\n", "x\n")])
+async def test_only_a_record_that_a_crash_tore_is_dropped(workspace, left, kept, autojump_clock):
+    await send(define(workspace, format="text"), "first")
+    await send(workspace, "second")
+    os.truncate(workspace.folder / "tap.txt", len("first\n"))
+    append(workspace.folder / "tap.txt", left)
+    await send(workspace, "third")
+    assert workspace.text("tap.txt") == f"first\n{kept}third\n"
