@@ -28,6 +28,8 @@ def trace_lines(trace: Value, data: Value = UNDEFINED) -> Iterator[Line]:
     if not packet["branch"]:
         origin = f"by {packet['trigger']} from {packet['source']}"
         yield f"received {iso_time(packet['received_at'])} {origin}", None
+        for name in filter(packet.get, ("upstream", "meta")):
+            yield f"{name}: {_shown(packet[name], _WIDEST_DATA)}", None
     if packet["error"]:
         yield f"error: {error_text(packet['error'])}", "red"
         if hint := packet["error"].get("hint"):
