@@ -128,13 +128,15 @@ class Folder:
     @contextmanager
     def rewriting(self, path: str) -> Iterator[None]:
         """Keep other pipelines from replacing the file between our reading and replacing it."""
+        real = self.locate_for_writing(path)
         with reporting(path):
             # The lock is on the folder, since a rename would leave one on the file behind.
-            descriptor = os.open(os.path.dirname(self.locate_for_writing(path)), os.O_RDONLY)
+            descriptor = os.open(os.path.dirname(real), os.O_RDONLY)
             try:
                 _lock(descriptor, path)
                 yield
             finally:
+                self.writes.end(real)
                 os.close(descriptor)
 
     def replace(self, path: str, content: bytes) -> None:

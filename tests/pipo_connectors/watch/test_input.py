@@ -78,8 +78,8 @@ async def test_the_path_chooses_the_files(workspace, inbox, path, names, autojum
     (inbox / "link.csv").symlink_to(inbox / "a.csv")
     (inbox / "round").symlink_to(inbox)
     os.mkfifo(inbox / "pipe.csv")
-    keys = {"env": {"FILES": "inbox/*.txt"}}
-    await run_briefly(define(workspace, path, keys, backfill=True, read="content"))
+    define(workspace, path, {"env": ["FILES"]}, backfill=True, read="content")
+    await run_briefly(workspace, environ={"FILES": "inbox/*.txt"})
     assert [data["name"] for data in arrived(workspace)] == names
 
 

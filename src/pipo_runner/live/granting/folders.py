@@ -54,8 +54,12 @@ def _own_writes(services: Services) -> OwnWrites:
 
 
 def _own_files(granting: Granting) -> OwnFiles:
-    steps = granting.graph.plan.grants.values()
-    written = folder_for(granting, [g for grants in steps for g in grants if g.kind == "write"])
+    grants = [each for grants in granting.graph.plan.grants.values() for each in grants]
+    # A path that is all packet data is granted these folders, but does not make them its own.
+    shared = {"", *(each.target for each in grants if each.kind == "read" and not each.whole)}
+    written = folder_for(
+        granting, [each for each in grants if each.kind == "write" and each.target not in shared]
+    )
     return OwnFiles(
         files=set(map(os.path.realpath, written.files)),
         folders=set(map(os.path.realpath, written.roots)),
