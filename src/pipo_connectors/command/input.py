@@ -9,6 +9,7 @@ from pipo_connectors.capabilities.program import Exit, Invocation, Program
 from pipo_connectors.capabilities.trail import Trail
 from pipo_connectors.command.backlog import Backlog
 from pipo_connectors.command.manifest import CommandSettings
+from pipo_connectors.command.stderr import StderrLog
 from pipo_connectors.failures import StepError
 from pipo_connectors.formats.errors import FormatError
 from pipo_connectors.formats.lines import Line, LineSplitter, data_of
@@ -75,7 +76,7 @@ class CommandInput:
 
     async def _run_once(self) -> tuple[str, str | None]:
         """How it ended, and a hint if that is a failure."""
-        stderr = _Stderr(self._trail)
+        stderr = StderrLog(self._trail, self._clock)
         try:
             exit = await self._read(stderr)
         except StepError as error:
@@ -86,7 +87,7 @@ class CommandInput:
         hint = "run it by hand to see why" if exit.code else None
         return f"{self._settings.command} {exit}{said}", hint
 
-    async def _read(self, stderr: "_Stderr") -> Exit:
+    async def _read(self, stderr: StderrLog) -> Exit:
         lines, backlog, child = LineSplitter(), self._backlog, None
         try:
             async with self._program.start(self._invocation, on_stderr=stderr.feed) as child:
@@ -116,22 +117,3 @@ class CommandInput:
             except FormatError as error:
                 self._trail.skipped(error)
         return values
-
-
-class _Stderr:
-    def __init__(self, trail: Trail) -> None:
-        self._trail = trail
-        self._lines = LineSplitter()
-        self.last_line = ""
-
-    def feed(self, chunk: bytes) -> None:
-        self._log(self._lines.feed(chunk))
-
-    def finish(self) -> None:
-        self._log(self._lines.finish())
-
-    def _log(self, lines: Sequence[Line]) -> None:
-        for line in lines:
-            if line.text.strip():
-                self.last_line = line.text
-                self._trail.log("warn", line.text)

@@ -62,6 +62,15 @@ async def test_stderr_and_the_exit_are_logged(workspace):
     assert "pipeline.input_failed" in [event[0] for event in workspace.events(None)]
 
 
+async def test_a_flood_on_stderr_is_counted_instead_of_logged(workspace):
+    await run_through(workspace, command("echo ok; seq 50000 >&2; exit 1"))
+    logged = re.findall(r"input: \d+\n", workspace.log())
+    counted = re.findall(r"([\d,]+) more lines", workspace.log())
+    assert counted
+    assert len(logged) + sum(int(count.replace(",", "")) for count in counted) == 50_000
+    assert "code 1: 50000" in workspace.log()
+
+
 async def test_half_a_line_from_a_killed_program_is_no_packet(workspace):
     input = command(r"printf 'whole\nhal'; kill -9 $$")
     assert await run_through(workspace, input) == [{"line": "whole"}]
