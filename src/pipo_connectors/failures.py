@@ -12,11 +12,13 @@ FailureType = Literal[
     "connection",
     "constraint",
     "decode",  # an answer that cannot be read
-    "disk_full",
+    "disk_full",  # or the destination has no room otherwise; packets are held, and use no attempts
+    "downstream_rejected",  # by the pipeline that was to receive the packet
     "encode",
     "exit",  # a program's exit code that does not count as success
     "internal",
     "io",
+    "partial",  # only of a group, whose packets did not all fare alike
     "schema",  # the destination's shape does not fit the packet
     "status",  # an HTTP status that does not count as success
     "timeout",

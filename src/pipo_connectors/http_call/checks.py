@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from pipo_connectors.capabilities.web import Answer, Request, Web
+from pipo_connectors.capabilities.web import Answer, Web
 from pipo_connectors.failures import StepError
-from pipo_connectors.http_call.contents import headers_in, json_of, text_of
+from pipo_connectors.http_call.contents import json_of, text_of
 from pipo_connectors.http_call.manifest import FollowUpSettings, HttpCallSettings, StatusSettings
+from pipo_connectors.http_call.requester import Logins, Requester
 from pipo_connectors.http_call.statuses import statuses_in
 from pipo_connectors.outputs import Question
-from pipo_lang.values import Value, as_text, size_in_bytes
+from pipo_lang.values import Value, as_text
 
 __all__ = ["FollowUp", "Status"]
 
-_FOLLOW_UP_TIMEOUT_S = 5
+
+class _FollowUpLimits(NamedTuple):
+    max_body: int | str
+    timeout: str = "5s"
 
 
 class Status:
@@ -30,10 +35,11 @@ class Status:
 
 
 class FollowUp:
-    def __init__(self, settings: FollowUpSettings, output: HttpCallSettings, *, web: Web) -> None:
+    def __init__(
+        self, settings: FollowUpSettings, output: HttpCallSettings, *, web: Web, logins: Logins
+    ) -> None:
         self._has_match = settings.match not in (None, "")
-        self._max_body = size_in_bytes(settings.max_body)
-        self._web = web
+        self._requester = Requester(_FollowUpLimits(settings.max_body), web, logins)
 
     async def ask(self, questions: Sequence[Question]) -> list[str | None]:
         return [await self._look(question) for question in questions]
@@ -43,18 +49,11 @@ class FollowUp:
         wanted = settings.get("match")
         if self._has_match and wanted in (None, ""):
             return "match has no value for this packet"  # it would match any answer
-        request = Request(
-            url=as_text(settings.get("url")),
-            headers=headers_in(settings),
-            success=statuses_in(settings.get("success")),
-            timeout=_FOLLOW_UP_TIMEOUT_S,
-            max_body=self._max_body,
-        )
-        answer = await self._web.fetch(request)
+        answer = await self._requester.send("GET", settings)
         if not answer.is_success:
             return answer.failure().message
         if self._has_match and not _matches(answer, wanted):
-            return f"{request} answered {answer.status}, but its body does not match"
+            return f"{answer.request} answered {answer.status}, but its body does not match"
         return None
 
 

@@ -41,7 +41,7 @@ class Login:
         self._is_saved = True
 
     async def token(
-        self, client: Client, web: Web, trail: Trail, timeout: float, refused: _Token | None = None
+        self, client: Client, web: Web, trail: Trail, seconds: float, refused: _Token | None = None
     ) -> _Token:
         if refused and self._tokens.get(client) is refused:
             del self._tokens[client]
@@ -53,7 +53,7 @@ class Login:
                 raise failure.with_traceback(None)  # it came while this call waited
             await self._save()
             try:
-                return self._usable(client) or await self._renew(client, web, trail, timeout)
+                return self._usable(client) or await self._renew(client, web, trail, seconds)
             except StepError as error:
                 self._failures[client] = error
                 raise
@@ -62,7 +62,7 @@ class Login:
         token = self._tokens.get(client)
         return token if token and self._is_saved and self._clock.now() < token.renew_at else None
 
-    async def _renew(self, client: Client, web: Web, trail: Trail, timeout: float) -> _Token:
+    async def _renew(self, client: Client, web: Web, trail: Trail, seconds: float) -> _Token:
         if client.refresh_token and self._refresh_token is None:
             kept = await self._memory.load(self._name)
             self._refresh_token = kept.get(_KEPT, client.refresh_token)
@@ -71,7 +71,7 @@ class Login:
         with self._clock.within(float("inf")) as scope:
             # The server may spend the old token at once, so the new one must not be missed.
             scope.shield = bool(client.refresh_token)
-            limit = _ROTATION_MS / 1000 if scope.shield else timeout
+            limit = _ROTATION_MS / 1000 if scope.shield else seconds
             issued = await self._endpoint.ask(web, client, self._refresh_token or "", limit)
             trail.hide(f"access token {self._name} {client.scope}", issued.access_token)
             lasts = max(issued.lasts_ms - _EARLY_MS, issued.lasts_ms * 0.75)

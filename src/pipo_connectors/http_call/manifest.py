@@ -1,33 +1,33 @@
 """The settings of the `http` tap, transform and output, and of the output's checks."""
 
-from collections.abc import Iterator
+import hashlib
 from typing import Annotated, Any
 
 import attrs
 
 from pipo_connectors.failures import StepError
-from pipo_connectors.http_call.requests import compile_request, secret_problems
-from pipo_connectors.manifest import Grant, Manifest, OutputManifest, TapManifest, TransformManifest
+from pipo_connectors.http_call.requesting import (
+    Auth,
+    Form,
+    compile_sent,
+    request_grants,
+    request_problems,
+)
+from pipo_connectors.manifest import Manifest, OutputManifest, TapManifest, TransformManifest
 from pipo_connectors.outputs import Write
 from pipo_connectors.setting_types import Headers, LargestAnswer, Method, Statuses
-from pipo_lang.expressions.closures import Compiled, Scope
-from pipo_lang.expressions.syntax import Parse
-from pipo_lang.model.catalog import Problem
 from pipo_lang.model.fields import Duration
-from pipo_lang.values import Value, as_text
+from pipo_lang.values import Value, as_text, write_json
 
 __all__ = [
     "HTTP_OUTPUT",
     "HTTP_TAP",
     "HTTP_TRANSFORM",
-    "WITHOUT_BODY",
     "FollowUpSettings",
     "HttpCallSettings",
     "StatusSettings",
     "idempotency_key",
 ]
-
-WITHOUT_BODY = ("GET", "DELETE")
 
 
 @attrs.frozen(kw_only=True)
@@ -38,6 +38,8 @@ class HttpCallSettings:
     method: Annotated[Method, "The method. GET and DELETE send no body."] = "POST"
     headers: Headers = attrs.Factory(dict)
     body: Annotated[Any, "Text as it is, anything else as JSON. Default: the data."] = None
+    form: Form = None
+    auth: Auth = None
     success: Statuses = attrs.Factory(list)
     timeout: Annotated[Duration, "The limit for the whole call."] = "30s"
     max_body: LargestAnswer = "25MiB"
@@ -56,36 +58,10 @@ class FollowUpSettings:
 
     url: Annotated[str, "An http or https URL."]
     headers: Headers = attrs.Factory(dict)
+    auth: Auth = None
     success: Statuses = attrs.Factory(list)
     match: Annotated[Any, "Text that the body must hold, or a part of its JSON."] = None
     max_body: LargestAnswer = "25MiB"
-
-
-def _problems(settings: HttpCallSettings) -> Iterator[Problem]:
-    return secret_problems(settings.url, settings.headers, settings.body)
-
-
-def _grants(settings: HttpCallSettings | FollowUpSettings) -> list[Grant]:
-    return [Grant("call", settings.url)]
-
-
-def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
-    render = compile_request(block, parse)
-    if "body" not in block or block.get("method") in WITHOUT_BODY:
-        return render
-
-    def render_with_body(scope: Scope) -> Value:
-        settings = render(scope)
-        if "body" not in settings:
-            # The default would send all of the data, where the author chose a part of it.
-            raise StepError(
-                "encode",
-                "with.body has no value for this packet",
-                hint="reject such packets with a validate rule, or give a fallback with ??",
-            )
-        return settings
-
-    return render_with_body
 
 
 def idempotency_key(settings: dict[str, Value], default: str) -> str:
@@ -102,8 +78,18 @@ def idempotency_key(settings: dict[str, Value], default: str) -> str:
 
 
 def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
-    # The target is journaled, and a URL may hold a secret.
-    return Write(idempotency_key(settings, unit_id), "http", settings.get("body", data))
+    key = idempotency_key(settings, unit_id)
+    return Write(key, _target(settings), settings.get("body", data))
+
+
+def _target(settings: dict[str, Value]) -> str:
+    """Equal for writes that can share a request. Hashed, since it is journaled."""
+    headers = settings.get("headers", {}).items()
+    shared = [
+        *(settings.get(key) for key in ("url", "auth", "success")),
+        [[name, value] for name, value in headers if name.lower() != "idempotency-key"],
+    ]
+    return hashlib.blake2b(write_json(shared).encode(), digest_size=16).hexdigest()
 
 
 _STEPS = "pipo_connectors.http_call.steps"
@@ -111,33 +97,34 @@ _CHECKS = "pipo_connectors.http_call.checks"
 
 HTTP_TAP = TapManifest(
     settings=HttpCallSettings,
-    problems=_problems,
-    grants=_grants,
-    compile=_compile,
+    problems=request_problems,
+    grants=request_grants,
+    compile=compile_sent,
     implementation=f"{_STEPS}:HttpTap",
 )
 HTTP_TRANSFORM = TransformManifest(
     settings=HttpCallSettings,
-    problems=_problems,
-    grants=_grants,
-    compile=_compile,
+    problems=request_problems,
+    grants=request_grants,
+    compile=compile_sent,
     implementation=f"{_STEPS}:HttpTransform",
 )
 HTTP_OUTPUT = OutputManifest(
     settings=HttpCallSettings,
-    problems=_problems,
-    grants=_grants,
-    compile=_compile,
+    problems=request_problems,
+    grants=request_grants,
+    compile=compile_sent,
     prepare=_prepare,
     implementation=f"{_STEPS}:HttpOutput",
+    batches=True,
     blocks=False,
     checks={
         "status": Manifest(settings=StatusSettings, implementation=f"{_CHECKS}:Status"),
         "follow_up": Manifest(
             settings=FollowUpSettings,
-            problems=lambda settings: secret_problems(settings.url, settings.headers),
-            grants=_grants,
-            compile=compile_request,
+            problems=request_problems,
+            grants=request_grants,
+            compile=compile_sent,
             implementation=f"{_CHECKS}:FollowUp",
         ),
     },

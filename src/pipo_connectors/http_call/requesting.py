@@ -8,11 +8,11 @@ from typing import Annotated, Any, Protocol
 
 import attrs
 
-from pipo_connectors.failures import StepError
+from pipo_connectors.guards.contents import requiring
 from pipo_connectors.http_call.requests import compile_request, secret_problems, url_problems
 from pipo_connectors.manifest import Grant
 from pipo_connectors.setting_types import Text
-from pipo_lang.expressions.closures import Compiled, Scope
+from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
 from pipo_lang.model.fields import AuthorText
@@ -122,19 +122,6 @@ def _clash(key: str, message: str, hint: str) -> Problem:
 def compile_sent(block: dict[str, Value], parse: Parse) -> Compiled:
     """Like `compile_request`, but a `body` or `form` that was written must have a value."""
     render = compile_request(block, parse)
-    content = next((key for key in ("body", "form") if key in block), None)
-    if content is None or block.get("method") in WITHOUT_BODY:
+    if block.get("method") in WITHOUT_BODY:
         return render
-
-    def render_with_content(scope: Scope) -> Value:
-        settings = render(scope)
-        if content not in settings:
-            # The default would send all of the data, where the author chose a part of it.
-            raise StepError(
-                "encode",
-                f"with.{content} has no value for this packet",
-                hint="reject such packets with a validate rule, or give a fallback with ??",
-            )
-        return settings
-
-    return render_with_content
+    return requiring("form" if "form" in block else "body", block, render)

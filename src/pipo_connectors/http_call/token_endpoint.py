@@ -49,11 +49,11 @@ class TokenEndpoint:
     def __init__(self) -> None:
         self._wants_basic: bool | None = None
 
-    async def ask(self, web: Web, client: Client, refresh_token: str, timeout: float) -> Issued:
+    async def ask(self, web: Web, client: Client, refresh_token: str, seconds: float) -> Issued:
         """No packet is to blame if this fails, so every failure counts as an outage."""
         try:
             for as_basic in self._ways(client):
-                answer = await web.fetch(_request(client, refresh_token, as_basic, timeout))
+                answer = await web.fetch(_request(client, refresh_token, as_basic, seconds))
                 if answer.is_success:
                     self._wants_basic = as_basic
                 if answer.status not in (400, 401, 403) or _error_in(answer) == "invalid_grant":
@@ -71,7 +71,7 @@ class TokenEndpoint:
         return (True, False) if self._wants_basic is None else (self._wants_basic,)
 
 
-def _request(client: Client, refresh_token: str, as_basic: bool, timeout: float) -> Request:
+def _request(client: Client, refresh_token: str, as_basic: bool, seconds: float) -> Request:
     fields = {
         "grant_type": "refresh_token" if refresh_token else "client_credentials",
         "refresh_token": refresh_token,
@@ -90,7 +90,7 @@ def _request(client: Client, refresh_token: str, as_basic: bool, timeout: float)
         url=client.token_url,
         headers=headers,
         body=body,
-        timeout=timeout,
+        timeout=seconds,
         max_body=_LARGEST_ANSWER,
     )
 

@@ -4,12 +4,22 @@ from typing import Annotated, Any
 
 import attrs
 
+from pipo_connectors.guards.contents import requiring
 from pipo_connectors.manifest import Grant, Manifest, OutputManifest
 from pipo_connectors.outputs import Write
+from pipo_lang.expressions.closures import Compiled
+from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.fields import Limits, PipelineName
+from pipo_lang.templates import compile_template
 from pipo_lang.values import Value
 
-__all__ = ["PIPELINE_INPUT", "PIPELINE_OUTPUT"]
+__all__ = [
+    "PIPELINE_INPUT",
+    "PIPELINE_OUTPUT",
+    "DownstreamSettings",
+    "PipelineInputSettings",
+    "PipelineOutputSettings",
+]
 
 
 @attrs.frozen(kw_only=True)
@@ -34,6 +44,10 @@ class DownstreamSettings:
     """The receiver has delivered its packet."""
 
 
+def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
+    return requiring("data", block, compile_template(block, parse))
+
+
 def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
     return Write(unit_id, settings["pipeline"], settings.get("data", data))
 
@@ -41,11 +55,21 @@ def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
 PIPELINE_INPUT = Manifest(
     settings=PipelineInputSettings,
     grants=lambda settings: [Grant("receive", sender) for sender in settings.from_],
+    implementation=f"{__package__}.input:PipelineInput",
 )
 
 PIPELINE_OUTPUT = OutputManifest(
     settings=PipelineOutputSettings,
     grants=lambda settings: [Grant("send", settings.pipeline)],
     prepare=_prepare,
-    checks={"downstream": Manifest(settings=DownstreamSettings)},
+    compile=_compile,
+    implementation=f"{__package__}.output:PipelineOutput",
+    batches=True,
+    blocks=False,
+    groups=True,
+    checks={
+        "downstream": Manifest(
+            settings=DownstreamSettings, implementation=f"{__package__}.checks:Downstream"
+        )
+    },
 )

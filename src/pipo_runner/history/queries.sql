@@ -28,7 +28,7 @@ where nth <= 2 or bytes <= :bytes;
 json_object(
     'number', unit.number, 'packet_id', unit.id, 'state', unit.state, 'node', unit.cursor,
     'version', unit.version, 'trigger', unit.trigger, 'source', unit.source, 'input', unit.input,
-    'attempt', unit.attempts, 'error', unit.error,
+    'meta', unit.meta, 'attempt', unit.attempts, 'error', unit.error,
     'copies', (select count(*) from units where parent = unit.number),
     'received_at', unit.received_at, 'updated_at', unit.updated_at
 )
@@ -104,6 +104,10 @@ select (
 ), (
     select json_array(at, detail) from purges where id = :id
 );
+
+-- name: outcomes
+select json_group_array(json_array(wanted.value, unit.state, unit.error))
+from json_each(:ids) as wanted left join units as unit on unit.id = wanted.value;
 
 -- name: counts
 (

@@ -51,13 +51,14 @@ class Screen:
         ]
 
     def summary(self, row: dict[str, Any]) -> dict[str, Any]:
+        meta = parsed(row["meta"]) or {}
         shown = row | {
             "source": self.text(row["source"]),
-            "upstream": None,
+            "upstream": meta.pop("upstream", None),
             "error": self.record(parsed(row["error"])),
         }
-        del shown["number"]
-        return shown
+        del shown["number"], shown["meta"]
+        return shown | {"meta": self.payload(meta)} if meta else shown
 
     def _data(self, value: Value) -> Value:
         if isinstance(value, str):

@@ -74,6 +74,18 @@ class History:
     def packet(self, args: arguments.Packet) -> Answer:
         return trace_of(args.packet_id, self._reader, self._screen, whole=args.whole)
 
+    def outcomes(self, ids: Sequence[str]) -> list[Answer]:
+        """An unknown packet has no state."""
+        (rows,) = self._reader.ask("outcomes", ids=write_json(list(ids)))
+        return [
+            {
+                "packet_id": id,
+                "state": state,
+                "error": error and self._screen.text(parsed(error)["message"]),
+            }
+            for id, state, error in rows
+        ]
+
     def versions(self, args: arguments.Nothing, current: int | None = None) -> Answer:
         return self._versions.all(current)
 

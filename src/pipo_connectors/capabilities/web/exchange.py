@@ -1,6 +1,7 @@
 """One request and its answer on the wire."""
 
 import base64
+import functools
 import ssl
 from collections.abc import Mapping
 
@@ -13,11 +14,18 @@ from pipo_connectors.capabilities.web.messages import Answer, Request
 from pipo_connectors.failures import StepError
 from pipo_lang.wording import clipped
 
-__all__ = ["exchange", "headers_for"]
+__all__ = ["exchange", "headers_for", "user_agent"]
 
-_USUAL_HEADERS = {"user-agent": "pipo", "accept": "*/*", "accept-encoding": "gzip"}
+_USUAL_HEADERS = {"accept": "*/*", "accept-encoding": "gzip"}
 _REPEATABLE = frozenset({"GET", "PUT", "DELETE"})
 _REFUSAL_BYTES = 1 << 16
+
+
+@functools.cache
+def user_agent() -> str:
+    from importlib.metadata import version
+
+    return f"pipo/{version('pipo-pipelines')}"
 
 
 def headers_for(request: Request, url: httpx.URL) -> Mapping[str, str]:
@@ -40,6 +48,8 @@ async def exchange(
         with trio.CancelScope(deadline=deadline) as scope:
             response = await _send(client.transport, _on_the_wire(request, url, headers))
             answer = Answer(request, response.status_code, _public(url), response.headers)
+            if request.wants_body and answer.is_success and not request.wants_body(answer):
+                return answer
             limit = request.max_body if answer.is_success else _REFUSAL_BYTES
             body = Body(response.headers.get("content-encoding", ""), limit=limit)
             assert isinstance(response.stream, httpx.AsyncByteStream)
@@ -67,7 +77,7 @@ async def exchange(
 
 
 def _on_the_wire(request: Request, url: httpx.URL, headers: Mapping[str, str]) -> httpx.Request:
-    named = {"host": url.netloc.decode(), **_USUAL_HEADERS, **headers}
+    named = {"host": url.netloc.decode(), "user-agent": user_agent(), **_USUAL_HEADERS, **headers}
     named.pop("transfer-encoding", None)
     named.pop("content-length", None)
     if request.body is not None:

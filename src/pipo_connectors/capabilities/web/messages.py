@@ -6,7 +6,7 @@ not at all: normalising it would let a secret through.
 
 import re
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import unquote
 
@@ -33,6 +33,8 @@ class Request:
     success: Container[int] = range(200, 300)
     timeout: float  # seconds, for every hop and the whole body
     max_body: int
+    # Asked once the headers of a success have come. If not, the body is left unread and empty.
+    wants_body: "Callable[[Answer], bool] | None" = None
 
     def failure(self, type: FailureType, what: str, *, hint: str) -> StepError:
         return StepError(type, f"{self} {what}", hint=hint)

@@ -73,6 +73,9 @@ on conflict do update set value = max(cast(value as integer), cast(excluded.valu
 -- only moved in the unused part of its old page, where secure_delete does not reach.
 update steps set payloads = null where unit in ({members}) and payloads is not null;
 
+-- name: empty_units
+update units set meta = null where number in ({members}) and meta is not null;
+
 -- name: remove_steps
 delete from steps where unit in ({members});
 
@@ -130,8 +133,8 @@ update units set error = json_extract(value, '$[1]')
 from json_each(?) where number = json_extract(value, '$[0]');
 
 -- name: clear_units
-update units set result = null, delivery = null, notes = null
-where number in ({members}) and coalesce(result, delivery, notes) is not null;
+update units set meta = null, result = null, delivery = null, notes = null
+where number in ({members}) and coalesce(meta, result, delivery, notes) is not null;
 
 -- name: purges
 select json_group_array(json_array(id, at, detail)) from (

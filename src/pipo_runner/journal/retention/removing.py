@@ -14,6 +14,7 @@ def purge_statements(numbers: Sequence[int]) -> list[tuple[str, Sequence[object]
     return [
         (sql["keep_next_seq"], ()),
         (sql["empty_steps"], listed),
+        (sql["empty_units"], listed),
         (sql["remove_steps"], listed),
         (sql["remove_units"], listed),
     ]
