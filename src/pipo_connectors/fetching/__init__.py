@@ -1,0 +1,1 @@
+"""What `poll` and `crawl` share: their timing, what they have seen, and reading pages."""

@@ -1,0 +1,151 @@
+"""One fetch after another: read the pages, hand over what is new, and move the position.
+
+Beside the keys, the position is three marks, each committed with a page's last packets. `cursor`
+moves only with the last page. Until then, `unread` is where to carry on. `primed` says that what
+was there at first has been read.
+"""
+
+from functools import partial
+
+import attrs
+
+from pipo_connectors.capabilities.clock import Clock
+from pipo_connectors.capabilities.memory import Marks
+from pipo_connectors.capabilities.trail import Trail
+from pipo_connectors.capabilities.web import Answer
+from pipo_connectors.failures import StepError
+from pipo_connectors.fetching.addresses import address_of
+from pipo_connectors.fetching.seen import Seen, fingerprint_of
+from pipo_connectors.poll.asking import Asking, Place, validators_of
+from pipo_connectors.poll.manifest import PollSettings
+from pipo_connectors.poll.news import news_in
+from pipo_connectors.poll.pages import Page, PageReader
+from pipo_lang.values import Value, as_text
+
+__all__ = ["Fetches"]
+
+_PASSING_STATUSES = (408, 429)
+
+
+@attrs.frozen
+class _FirstPage:
+    """As it was last read, for a conditional request."""
+
+    rendered: dict[str, Value]
+    validators: dict[str, str]
+    keys: list[str]
+    following: Place | None
+
+
+@attrs.define(kw_only=True)
+class Fetches:
+    _settings: PollSettings
+    _asking: Asking
+    _reader: PageReader
+    _seen: Seen
+    _clock: Clock
+    _trail: Trail
+    _position: dict[str, Value]
+    _first: _FirstPage | None = None
+    _has_warned_of_cap: bool = False
+
+    async def fetch(self) -> bool:
+        """Say whether it read all there is."""
+        unread = self._position.get("unread") if self._settings.cursor else None
+        place = Place(**unread) if unread else Place(cursor=self._position.get("cursor"))
+        for left in reversed(range(self._settings.max_pages)):
+            try:
+                following = await self._take(place, is_last_allowed=not left)
+            except StepError as error:
+                if self._position.get("unread") and not _may_pass(error):
+                    await self._commit({"unread": None})  # such an address may have expired
+                raise
+            if following is None:
+                return not unread
+            place = following
+        self._tell_of_cap(place)
+        return not self._settings.cursor
+
+    async def _take(self, place: Place, *, is_last_allowed: bool) -> Place | None:
+        """Read one page, and give the one after it."""
+        since = self._position.get("cursor")
+        rendered = self._asking.render(since=since, number=place.number)
+        first = self._first if place.number == 1 else None
+        if first and first.rendered != rendered:
+            first = None
+        answer = await self._asking.ask(rendered, place, first.validators if first else {})
+        if answer.status == 304:
+            for key in first.keys if first else ():
+                self._seen.meet(key)
+            if first and first.following:
+                return first.following  # a list that grows at its end changes only there
+            await self._commit(self._moved(place.cursor, None, is_last_allowed=is_last_allowed))
+            return None
+
+        read = partial(self._reader.read, number=place.number, since=since, cursor=place.cursor)
+        page = await self._clock.in_thread(read, answer)
+        if page.complaint:
+            self._trail.skipped(page.complaint)
+        is_repeat = page.fingerprint in place.trail
+        following = None if is_repeat else self._following(place, rendered, answer, page)
+        moved = self._moved(page.cursor, following, is_last_allowed=is_last_allowed)
+        await self._commit(moved, None if is_repeat else page)
+        if place.number == 1:
+            # Not before the commit, or a 304 would hide what has not been handed over.
+            keys = [element.key for element in page.elements]
+            self._first = _FirstPage(rendered, validators_of(answer), keys, following)
+        return following
+
+    def _following(
+        self, place: Place, rendered: dict[str, Value], answer: Answer, page: Page
+    ) -> Place | None:
+        if not page.has_next:
+            return None
+        trail, has_strayed = [*place.trail, page.fingerprint], False
+        if page.next_url:
+            asked = place.url or address_of(as_text(rendered.get("url")))
+            trail += map(fingerprint_of, {asked, address_of(answer.url)})
+            if fingerprint_of(page.next_url) in trail:
+                return None
+            has_strayed = place.has_strayed or self._asking.has_strayed(rendered, answer)
+        return Place(
+            cursor=page.cursor,
+            number=place.number + 1,
+            url=page.next_url,
+            has_strayed=has_strayed,
+            trail=trail,
+        )
+
+    def _moved(self, cursor: Value, following: Place | None, *, is_last_allowed: bool) -> Marks:
+        if following is None:
+            return {"cursor": cursor, "unread": None, "primed": True}
+        if self._settings.cursor:
+            return {"unread": following.kept()}
+        return {"primed": True} if is_last_allowed else {}
+
+    async def _commit(self, moved: Marks, page: Page | None = None) -> None:
+        changes = {name: mark for name, mark in moved.items() if mark != self._position.get(name)}
+        marks, records = dict(changes), []
+        if page:
+            records = await self._clock.in_thread(news_in, page, self._seen, self._settings)
+        if not (self._settings.backfill or self._position.get("primed")):
+            for record in records:
+                marks.update(record.marks or {})
+            records = []
+        await self._seen.hand_over(records, marks)
+        self._position |= changes
+
+    def _tell_of_cap(self, place: Place) -> None:
+        stopped = f"stopped after {self._settings.max_pages} pages (with.max_pages)"
+        if self._settings.cursor:
+            self._trail.log("info", f"{stopped}; the next fetch carries on at page {place.number}")
+        elif not self._has_warned_of_cap:
+            self._has_warned_of_cap = True
+            remedy = "raise it, or set with.cursor to carry on from fetch to fetch"
+            self._trail.log("warn", f"{stopped}, and later pages are not read (hint: {remedy})")
+
+
+def _may_pass(error: StepError) -> bool:
+    if error.status:
+        return error.status >= 500 or error.status in _PASSING_STATUSES
+    return not error.permanent
