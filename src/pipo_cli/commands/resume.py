@@ -5,8 +5,9 @@ import click
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.cells import counted
 from pipo_cli.operating.older_versions import hint_afterwards
-from pipo_cli.operating.options import CURRENT
+from pipo_cli.operating.options import CURRENT, confirm
 from pipo_cli.operating.target import Target, on_pipeline
+from pipo_lang.errors import PipoError
 
 __all__ = ["resume"]
 
@@ -14,7 +15,8 @@ __all__ = ["resume"]
 @click.command()
 @on_pipeline
 @CURRENT
-def resume(invocation: Invocation, target: Target, current: bool) -> None:
+@click.option("--yes", "-y", is_flag=True, help="Go over the day's budget without asking first.")
+def resume(invocation: Invocation, target: Target, current: bool, yes: bool) -> None:
     """End a pause. A packet that caused it tries its step again.
 
     \b
@@ -22,7 +24,13 @@ def resume(invocation: Invocation, target: Target, current: bool) -> None:
       pipo resume orders
       pipo resume orders --current
     """
-    result = target.change("resume", current=current)
+    try:
+        result = target.change("resume", current=current, over_budget=yes)
+    except PipoError as error:
+        if error.code != "over_budget":
+            raise
+        confirm(invocation, f"lift the cap for the rest of the day: {error.message}")
+        result = target.change("resume", current=current, over_budget=True)
     if not target.printed_json({"result": result}):
         already = "already " * result["already"]
         invocation.announce("ok", f"{target.name} is {already}{result['state']}")

@@ -8,7 +8,9 @@ from pipo_connectors.agents.question import QuestionSettings
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_lang.model.fields import Duration, PositiveInt
 
-__all__ = ["CLAUDE_API"]
+__all__ = ["ANTHROPIC_URL", "CLAUDE_API", "ClaudeApiSettings"]
+
+ANTHROPIC_URL = "https://api.anthropic.com"
 
 
 @attrs.frozen(kw_only=True)
@@ -23,7 +25,8 @@ class ClaudeApiSettings(QuestionSettings):
 CLAUDE_API = Manifest(
     settings=ClaudeApiSettings,
     grants=lambda settings: [
-        Grant("call", "https://api.anthropic.com"),
+        Grant("call", ANTHROPIC_URL),
         Grant("spend", settings.model),
     ],
+    implementation="pipo_connectors.agents.apis.anthropic:ClaudeApi",
 )

@@ -8,7 +8,7 @@ from pipo_connectors.agents.question import QuestionSettings
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_lang.model.fields import Duration
 
-__all__ = ["CLAUDE_CODE", "CODEX", "OPENCODE", "PI"]
+__all__ = ["CLAUDE_CODE", "CODEX", "OPENCODE", "PI", "CommandLineAgentSettings"]
 
 
 @attrs.frozen(kw_only=True)
@@ -21,7 +21,7 @@ class CommandLineAgentSettings(QuestionSettings):
     allow_tools: Annotated[bool, "Let it edit files and run commands without asking."] = False
 
 
-def _agent(program: str) -> Manifest:
+def _agent(program: str, implementation: str) -> Manifest:
     def grants(settings: CommandLineAgentSettings) -> list[Grant]:
         granted = [Grant("run", program), Grant("spend", settings.model or "")]
         if settings.cwd:
@@ -30,10 +30,14 @@ def _agent(program: str) -> Manifest:
             granted += [Grant("run", whole=False), Grant("work", whole=False)]
         return granted
 
-    return Manifest(settings=CommandLineAgentSettings, grants=grants)
+    return Manifest(
+        settings=CommandLineAgentSettings,
+        grants=grants,
+        implementation=f"pipo_connectors.agents.programs.{implementation}",
+    )
 
 
-CLAUDE_CODE = _agent("claude")
-CODEX = _agent("codex")
-PI = _agent("pi")
-OPENCODE = _agent("opencode")
+CLAUDE_CODE = _agent("claude", "claude_code:ClaudeCode")
+CODEX = _agent("codex", "codex:Codex")
+PI = _agent("pi", "pi:Pi")
+OPENCODE = _agent("opencode", "opencode:Opencode")

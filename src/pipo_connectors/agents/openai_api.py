@@ -5,10 +5,14 @@ from typing import Annotated
 import attrs
 
 from pipo_connectors.agents.question import QuestionSettings
+from pipo_connectors.guards.urls import compile_url
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_lang.model.fields import Duration, PositiveInt
+from pipo_lang.templates import compile_fields
 
-__all__ = ["OPENAI_API"]
+__all__ = ["OPENAI_API", "OPENAI_URL", "OpenAiApiSettings"]
+
+OPENAI_URL = "https://api.openai.com/v1"
 
 
 @attrs.frozen(kw_only=True)
@@ -16,9 +20,9 @@ class OpenAiApiSettings(QuestionSettings):
     """Ask a model through OpenAI's API, or a server that speaks it. Its answer becomes the data."""
 
     model: Annotated[str, "The model's id."]
-    base_url: Annotated[str | None, "Another server, such as a local one. It is sent no key."] = (
-        None
-    )
+    base_url: Annotated[
+        str | None, "Another server, as `http://localhost:11434/v1`. It is sent no key."
+    ] = None
     timeout: Annotated[Duration, "The limit for one call."] = "60s"
     max_tokens: Annotated[PositiveInt, "The longest answer."] = 4096
 
@@ -26,7 +30,9 @@ class OpenAiApiSettings(QuestionSettings):
 OPENAI_API = Manifest(
     settings=OpenAiApiSettings,
     grants=lambda settings: [
-        Grant("call", settings.base_url or "https://api.openai.com"),
+        Grant("call", settings.base_url or OPENAI_URL),
         Grant("spend", settings.model),
     ],
+    compile=lambda block, parse: compile_fields(block, parse, {"base_url": compile_url}),
+    implementation="pipo_connectors.agents.apis.openai:OpenAiApi",
 )

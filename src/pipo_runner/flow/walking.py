@@ -5,6 +5,7 @@ The functions that return a bool say whether the unit is at a step that it can t
 
 from contextlib import suppress
 
+from pipo_connectors.capabilities.spend import DAY_CAP, OverBudget
 from pipo_connectors.failures import StepError
 from pipo_connectors.manifest import Note
 from pipo_lang.errors import PipoError
@@ -16,7 +17,7 @@ from pipo_runner.flow.families import fan_out
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Call, Event, Permit, Returned, Transition, Wait
 from pipo_runner.flow.nodes import Choice, Effect, Node, Readers, Tap, Transform
-from pipo_runner.flow.policy import Failure
+from pipo_runner.flow.policy import Failure, Policy
 from pipo_runner.flow.units import BATCH, OUTPUT
 
 __all__ = ["after_call", "skip", "take_result", "walk"]
@@ -48,6 +49,11 @@ def after_call(graph: Graph, move: Transition, outcome: Returned | PipoError) ->
     assert isinstance(effect, Effect)
     if isinstance(outcome, Returned):
         take_result(graph, move, move.unit.data if effect.kind == "tap" else outcome.value)
+    elif isinstance(outcome, OverBudget):
+        if outcome.code == DAY_CAP:  # the pipeline is paused, and no attempt was made
+            move.next = Wait(move.at)
+        else:
+            fail(graph, move, Failure.of(outcome.code, outcome), Policy())
     elif _failed(graph, move, node, outcome):
         walk(graph, move)
 

@@ -64,7 +64,8 @@ select version, kind, state, units, removed from counts;
 
 -- name: last_unit
 select max(coalesce((select max(number) from units), 0),
-           coalesce((select max(place) from units where place is not null), 0)),
+           coalesce((select max(place) from units where place is not null), 0),
+           coalesce((select max(place) from packet_tokens), 0)),
        (select substr(max(id), 1, 26) from units);
 
 -- name: next_seq

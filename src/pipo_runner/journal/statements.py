@@ -28,6 +28,7 @@ __all__ = [
 Statement = tuple[str, Sequence[object] | Mapping[str, object]]
 Fact = Literal[
     "alive_since",  # what `lifetime.ttl` counts from
+    "budget",  # until when a cap is lifted, or its warning is given
     "file_hash",  # of the plan that the file last gave
     "meter",
     "paused",

@@ -5,6 +5,7 @@ from typing import NoReturn
 import attrs
 import trio
 
+from pipo_connectors.capabilities.spend import OverBudget
 from pipo_connectors.failures import StepError
 from pipo_lang.values import Value
 from pipo_runner.flow.advance import advance
@@ -102,7 +103,7 @@ class Attempts:
             else:
                 moves = await self._in_a_thread(attempt, announced)
             self._outcomes.succeeded(attempt, len(moves))
-        except StepError as error:
+        except (StepError, OverBudget) as error:
             if error.code == "closed":
                 raise
             moves = self._outcomes.failed(attempt, attempt.moves, error)
@@ -132,7 +133,7 @@ class Attempts:
                 return await remote.attempt(group)
             caller, key = version.callers[unit.cursor], f"{unit.id}:{unit.cursor}"
             result = await caller.call(effect.settings or {}, unit.data, key, effect.meta)
-        except StepError:
+        except (StepError, OverBudget):
             raise
         except Exception as error:
             raise unexpected(error) from error

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from pipo_connectors.capabilities.spend import PACKET_CAP
 from pipo_connectors.failures import StepError
 from pipo_lang.errors import PipoError
 from pipo_runner.flow.advance import advance
@@ -55,7 +56,7 @@ class Outcomes:
                 detail = {"size": len(moves), "into": into, "type": error.code}
                 self._commits.add_event("output.batch_split", detail)
             return []
-        stalled = self._reads.stalled
+        stalled = None if error.code == PACKET_CAP else self._reads.stalled
         is_handed_over = stalled and self._scheduler.take_for_the_agent(charged.unit)
         return [self.advance(charged.unit, stalled if stalled and is_handed_over else error)]
 

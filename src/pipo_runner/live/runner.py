@@ -12,7 +12,7 @@ runner
         ├── fetch      one task for each input that fetches; any ending cancels it
         ├── attempts   calls, writes and checks
         ├── reads      the backlog, and units whose wait is over
-        └── clocks     lifetime, stalls, housekeeping, retention
+        └── clocks     lifetime, stalls, budget days, housekeeping, retention
 """
 
 from collections.abc import Callable, Sequence
@@ -26,6 +26,7 @@ from pipo_runner.control.registry import remove_entry
 from pipo_runner.control.server import ControlSocket, serve_control
 from pipo_runner.flow.lifecycle import PipelineState
 from pipo_runner.listener.server import Listener
+from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.changes import Change
 from pipo_runner.live.clocks.housekeeping import keep_house, save_meter, sweep
 from pipo_runner.live.clocks.lifetime import Lifetime
@@ -127,6 +128,7 @@ class Runner:
             work.start_soon(parts.reads.run, parts.attempts.wake)
             work.start_soon(keep_house, parts)
             work.start_soon(sweep, parts)
+            work.start_soon(parts.services.shared(Caps).end_pauses)
             if self._lifetime.has_limits:
                 work.start_soon(self._lifetime.run)
             if stall := parts.versions.in_force.pipeline.delivered.stall:

@@ -6,7 +6,7 @@ from typing import Literal
 import trio
 
 from pipo_lang.errors import PipoError
-from pipo_lang.values import Value
+from pipo_lang.values import Value, iso_time
 from pipo_runner.flow.lifecycle import PIPELINE_MOVES, PipelineState
 from pipo_runner.flow.moves import Hold, Transition
 from pipo_runner.flow.units import step_name
@@ -24,6 +24,7 @@ class Steering:
     def __init__(self, scheduler: Scheduler, commits: Commits, *, log: Log, now: Clock) -> None:
         self.state: PipelineState = "starting"
         self.paused_reason: str | None = None  # it outlasts a drain and a stop
+        self.budget_pause: Value = None  # which cap it is for, and when it ends
         self.note: str | None = None  # for the status
         self.jam: dict[str, Value] | None = None
         self.started_at = self.active_since = 0
@@ -38,35 +39,43 @@ class Steering:
         self._log = log
         self._now = now
 
-    def started(self, detail: Value, *, paused_reason: str | None) -> None:
+    def started(self, detail: Value, *, paused: Value) -> None:
         self.started_at = self.active_since = self._now()
         self._become("active")
         self._commits.add_event("pipeline.started", detail)
-        if paused_reason:
-            self.pause(paused_reason, flush=False, detail={"restored": True})
+        if paused:
+            reason, budget = paused["reason"], paused.get("budget")
+            self.pause(reason, flush=False, detail={"restored": True}, budget=budget)
 
-    def pause(self, reason: str, *, flush: bool = True, detail: Value = None) -> Ticket | None:
-        if self.paused_reason:
+    def pause(
+        self, reason: str, *, flush: bool = True, detail: Value = None, budget: Value = None
+    ) -> Ticket | None:
+        """Any other pause takes the place of one for the budget, whose timer must not end it."""
+        if self.paused_reason and (budget or not self.budget_pause):
             return None
-        self.paused_reason = reason
+        self.paused_reason, self.budget_pause = reason, budget
         self._scheduler.pause(flush=flush)
         if self.state == "active":
             self._become("paused")
-        self._log.warn(f"paused ({reason}); it takes packets in, and `pipo resume` lets them go on")
-        fact = set_fact("paused", {"reason": reason})
+        why = f": {budget['message']}, until {iso_time(budget['resume_at'])}" if budget else ""
+        self._log.warn(
+            f"paused ({reason}){why}; it takes packets in, and `pipo resume` lets them go on"
+        )
+        fact = set_fact("paused", {"reason": reason, **({"budget": budget} if budget else {})})
         return self._commits.add_event(
             "pipeline.paused", {"reason": reason, **(detail or {})}, fact
         )
 
-    def resume(self) -> Ticket | None:
+    def resume(self, detail: Value = None) -> Ticket | None:
         self.require_running()
         if not self.paused_reason:
             return None
         self.paused_reason, self.jam, self.active_since = None, None, self._now()
+        self.budget_pause = None
         self._become("active")
         self._scheduler.resume(self._now())
         self._log.info("resumed")
-        return self._commits.add_event("pipeline.resumed", None, set_fact("paused", None))
+        return self._commits.add_event("pipeline.resumed", detail, set_fact("paused", None))
 
     def obey_holds(self, moves: Sequence[Transition]) -> None:
         for move in moves:

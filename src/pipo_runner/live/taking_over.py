@@ -8,6 +8,7 @@ from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Transition
 from pipo_runner.journal.statements import move_to_version, set_fact, set_intent
 from pipo_runner.journal.store import Journal, Standing
+from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.changes import Change
 from pipo_runner.live.destination import Destination
 from pipo_runner.live.parts import Parts
@@ -35,9 +36,9 @@ def take_over(parts: Parts, change: Change, standing: Standing, alive_since: int
     if not change.is_the_file and change.by.reason == "file changed":
         parts.log.warn("that is not what the file holds; `pipo apply` puts the file in force")
     parts.commits.add_statements(set_fact("alive_since", alive_since))
-    paused = standing.facts.get("paused") or {}
+    parts.services.shared(Caps).take_over(parts.versions, standing.facts)
     parts.steering.started(
-        {"version": graph.version, "recovered": pending}, paused_reason=paused.get("reason")
+        {"version": graph.version, "recovered": pending}, paused=standing.facts.get("paused")
     )
 
 

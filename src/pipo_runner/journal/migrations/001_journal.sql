@@ -92,6 +92,17 @@ create table purges (
     detail text not null  -- JSON
 ) without rowid;
 
+-- What agent nodes have cost. It names no packet, so neither a purge nor retention touches it.
+create table spending (
+    minute integer primary key,  -- since the epoch
+    usd    real not null
+);
+
+create table packet_tokens (
+    place  integer primary key,  -- of a packet and its copies, until they have settled
+    tokens integer not null
+);
+
 -- Kept by triggers, so that the counts always equal the rows and nothing needs a scan.
 create table counts (
     version integer not null,

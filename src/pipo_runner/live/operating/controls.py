@@ -2,6 +2,7 @@
 
 from pipo_lang.values import Value
 from pipo_runner.journal.statements import move_to_version
+from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.parts import Parts
 from pipo_runner.operations.arguments import Nothing, Pause, Resume
 from pipo_runner.operations.handling import Progress
@@ -18,9 +19,11 @@ async def pause(parts: Parts, args: Pause, progress: Progress) -> Value:
 
 async def resume(parts: Parts, args: Resume, progress: Progress) -> Value:
     parts.steering.require_running()
+    caps = parts.services.shared(Caps)
+    caps.require_consent(over_budget=args.over_budget)  # before anything is moved
     moved = await _move_to_the_version_in_force(parts) if args.current else 0
     older = await on_older_versions(parts)
-    if commit := parts.steering.resume():
+    if commit := caps.resume(over_budget=args.over_budget):
         await commit.done.wait()
     version = parts.versions.in_force.version
     return {

@@ -10,6 +10,7 @@ import trio
 from pipo_lang.values import Value, iso_time
 from pipo_runner.flow.units import step_name
 from pipo_runner.history.view import History
+from pipo_runner.live.budget.report import with_spending
 from pipo_runner.live.parts import Parts
 from pipo_runner.operations.arguments import Nothing
 from pipo_runner.operations.handling import Progress
@@ -56,7 +57,7 @@ class Looking:
         stats, awaiting_ack, last_seq = await self._in_turn(figures)
         jam = steering.jam
         vias = ", ".join(entry.via for entry in graph.inputs.values())
-        return await self.hello(args, progress) | {
+        status = await self.hello(args, progress) | {
             "paused_reason": steering.paused_reason,
             "stats": stats | {"stalled": jam and {"node": jam["node"], "since": jam["since"]}},
             "outages": [
@@ -73,6 +74,8 @@ class Looking:
             "listen": self._port,
             "last_seq": last_seq,
         }
+        home, config = parts.setting.home, parts.setting.config
+        return await self._in_turn(lambda: with_spending(status, home, config, parts.now()))
 
     async def versions(self, args: Nothing, progress: Progress) -> Value:
         current = self._parts.versions.in_force.version

@@ -1,0 +1,1 @@
+"""The agents that are programs on this machine."""

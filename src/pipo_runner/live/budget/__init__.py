@@ -1,0 +1,1 @@
+"""What agent nodes spend, and the caps on it."""

@@ -1,0 +1,86 @@
+"""What an agent node is handed: its `spend`, its `schema`, and the way to its provider.
+
+Only the home's config.yaml can say where a key goes. A node's own `base_url` never gets one.
+"""
+
+import os
+from collections.abc import Sequence
+
+from pipo_connectors.agents.claude_api import ANTHROPIC_URL
+from pipo_connectors.agents.openai_api import OPENAI_URL
+from pipo_connectors.capabilities.spend import Account
+from pipo_connectors.manifest import Grant
+from pipo_lang.errors import PipoError
+from pipo_runner.config import AgentSettings
+from pipo_runner.live.budget.caps import Caps
+from pipo_runner.live.budget.metering import NodeSpend
+from pipo_runner.live.budget.prices import Prices
+from pipo_runner.live.granting.context import Granting, Services
+from pipo_runner.secrets.providers import resolve_secrets
+
+__all__ = ["grant"]
+
+_APIS = {
+    "claude_api": (ANTHROPIC_URL, "ANTHROPIC_API_KEY"),
+    "openai_api": (OPENAI_URL, "OPENAI_API_KEY"),
+}
+
+
+def grant(granting: Granting, grants: Sequence[Grant]) -> dict[str, object]:
+    services, plan = granting.services, granting.graph.plan
+    provider = granting.graph.pipeline.nodes[granting.step].agent or ""
+    config = services.setting.config.agents.get(provider, AgentSettings())
+    way = (
+        _to_api(granting, provider, config) if provider in _APIS else _to_program(granting, config)
+    )
+    is_paid = isinstance(account := way.get("account"), Account) and bool(account.key)
+    prices = Prices(provider, config.pricing, are_required=is_paid)
+    for model in (each.target for each in grants if each.whole):
+        prices.require(granting.render(model))
+    spend = NodeSpend(
+        services=services,
+        caps=services.shared(Caps),
+        prices=prices,
+        journal=services.setting.home.journal_of(plan.name),
+        node=granting.step,
+        provider=provider,
+    )
+    return {"spend": spend, "schema": plan.schemas[granting.settings.schema], **way}
+
+
+def _to_program(granting: Granting, config: AgentSettings) -> dict[str, object]:
+    from pipo_runner.live.granting.programs import program_for
+
+    grants = granting.graph.plan.grants[granting.step]
+    command = config.command or next(g.target for g in grants if g.kind == "run" and g.whole)
+    if "/" in command:
+        # From the home, or a pipeline's folder could hold a program of that name.
+        command = os.path.join(granting.services.setting.home.path, os.path.expanduser(command))
+    return {"command": command, "program": program_for(granting, [Grant("run", command)])}
+
+
+def _to_api(granting: Granting, provider: str, config: AgentSettings) -> dict[str, object]:
+    from pipo_runner.live.granting.web import web_for
+
+    if getattr(granting.settings, "base_url", None):
+        return {"account": Account("", None)}  # its `web` is that of its own grant
+    services, (usual_url, variable) = granting.services, _APIS[provider]
+    may_be_local = provider == "openai_api" and config.base_url
+    needs_key = config.api_key or not may_be_local or services.setting.environ.get(variable)
+    key = _key(services, provider, config.api_key or f"env:{variable}") if needs_key else None
+    url = config.base_url or usual_url
+    return {"account": Account(url, key), "web": web_for(services, [url])}
+
+
+def _key(services: Services, provider: str, reference: str) -> str:
+    name, setting = f"agents.{provider}.api_key", services.setting
+    key = resolve_secrets({name: reference}, setting.environ, folder=setting.home.path)[
+        name
+    ].strip()
+    if not key:
+        raise PipoError(
+            "config", f"the key in {reference} is empty", hint="put the API's key there"
+        )
+    services.masker.learn([(name, key)], are_passing=True)
+    services.secret_references.add(reference)
+    return key
