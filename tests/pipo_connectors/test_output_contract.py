@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from tests.support.chains import Store, to_store
 from tests.support.web import serving
 from tests.support.workspace import http, to_file, to_sqlite, until
 
@@ -23,7 +24,7 @@ OUTPUTS = {
 }
 
 
-@pytest.fixture(params=[*OUTPUTS, "http"])
+@pytest.fixture(params=[*OUTPUTS, "http", "http batch", "pipeline"])
 def kind(request):
     return request.param
 
@@ -35,21 +36,45 @@ async def receiver():
 
 
 @pytest.fixture
-def output(kind, receiver):
-    return {"to": "http", "with": {"url": receiver.url}} if kind == "http" else OUTPUTS[kind][0]
+async def store(kind, workspace):
+    if kind != "pipeline":
+        yield None
+        return
+    store = Store(workspace).define()
+    async with store.running() as live:
+        await live.do("pause")  # what it has journaled is all that the output promises
+        yield store
 
 
 @pytest.fixture
-def read(kind, receiver):
-    if kind == "http":
-        return lambda workspace: [request.json for request in receiver.requests]
-    return OUTPUTS[kind][1]
+def output(kind, receiver):
+    to_http = {"to": "http", "with": {"url": receiver.url}}
+    remote = {
+        "http": to_http,
+        "http batch": to_http | {"batch": {"size": 50, "within": "5ms"}},
+        "pipeline": to_store(),
+    }
+    return remote.get(kind) or OUTPUTS[kind][0]
+
+
+@pytest.fixture
+def read(kind, receiver, store):
+    def journaled(workspace):
+        sql = "select payloads from steps where payloads is not null order by seq"
+        return [json.loads(row["payloads"])[0][1] for row in store.query(sql, db=store.journal)]
+
+    remote = {
+        "http": lambda workspace: [request.json for request in receiver.requests],
+        "http batch": lambda workspace: [e for request in receiver.requests for e in request.json],
+        "pipeline": journaled,
+    }
+    return remote.get(kind) or OUTPUTS[kind][1]
 
 
 @pytest.fixture
 def in_order(kind):
     """Requests overlap unless the pipeline says otherwise."""
-    return {"concurrency": 1} if kind == "http" else {}
+    return {} if kind in OUTPUTS else {"concurrency": 1}
 
 
 async def test_values_arrive_unchanged(workspace, output, read, in_order):
@@ -94,7 +119,7 @@ async def test_a_rerun_writes_again(workspace, kind, output, read, receiver):
         await until(lambda: workspace.states() == ["delivered"])
         await live.do("rerun", from_="output", ids=[id])
     assert workspace.states() == ["delivered"]
-    assert len(read(workspace)) == (1 if kind == "sqlite" else 2)
+    assert len(read(workspace)) == (1 if kind in ("sqlite", "pipeline") else 2)
     assert {request.headers["idempotency-key"] for request in receiver.requests} <= {id}
 
 

@@ -20,7 +20,9 @@ async def call(clients, reply=None, data=None, *, manifest=HTTP_TRANSFORM, **set
     """Gives the request that arrived and the step's answer."""
     async with serving(lambda request: reply or Reply()) as server:
         web = Web(clients, [server.url])
-        step, rendered = built(manifest, {"url": server.url, **settings}, data, web=web)
+        step, rendered = built(
+            manifest, {"url": server.url, **settings}, data, web=web, logins=None
+        )
         answer = await step.call(rendered, data, "unit:node", {})
     return server.requests[0], answer
 
@@ -28,7 +30,9 @@ async def call(clients, reply=None, data=None, *, manifest=HTTP_TRANSFORM, **set
 async def follow_up(clients, reply, data=None, **settings):
     async with serving(lambda request: reply) as server:
         manifest, web = HTTP_OUTPUT.checks["follow_up"], Web(clients, [server.url])
-        check, rendered = built(manifest, {"url": server.url, **settings}, data, None, web=web)
+        check, rendered = built(
+            manifest, {"url": server.url, **settings}, data, None, web=web, logins=None
+        )
         return (await check.ask([Question(rendered, "unit", "unit", "http", 200)]))[0]
 
 

@@ -291,3 +291,18 @@ async def test_a_runner_applies_its_policy_and_numbers_its_events_on(workspace):
         status = await live.do("status")
     assert status["stats"]["delivered"] == 1
     assert status["last_seq"] > trace["events"][-1]["seq"]
+
+
+def test_what_the_input_added_to_meta_is_shown_and_goes_with_the_data(journal):
+    id = journal.packet("delivered")
+    with journal.db:
+        journal.db.execute("update units set meta = ?", ['{"query":{"who":"Zebulon"}}'])
+
+    def shown():
+        with read(journal) as history:
+            return history.packet(arguments.Packet(packet_id=id))["packet"].get("meta")
+
+    assert shown() == {"query": {"who": "Zebulon"}}
+    sweep(journal, 7)
+    assert shown() is None
+    assert b"Zebulon" not in on_disk(journal)
