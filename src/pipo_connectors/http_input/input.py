@@ -1,5 +1,8 @@
 """Answer one route: admit the sender, read the body, journal it, and only then reply."""
 
+from collections.abc import Awaitable
+from contextlib import suppress
+
 from pipo_connectors.capabilities.clock import Clock
 from pipo_connectors.capabilities.expressions import Expressions
 from pipo_connectors.capabilities.intake import Intake, Receipt, Record, Unavailable
@@ -20,6 +23,8 @@ from pipo_lang.values import Value, duration_ms, size_in_bytes
 __all__ = ["HttpInput"]
 
 _LARGE_BYTES = 256 << 10
+_ROOM_WAIT_MS = 1_000
+_LOOK_MS = 5
 
 
 class HttpInput:
@@ -36,6 +41,7 @@ class HttpInput:
     ) -> None:
         cors = Cors(settings.cors, method=settings.method) if settings.cors else None
         self._intake = intake
+        self._clock = clock
         self._trail = trail
         self._access = Access(settings, cors, now=clock.now)
         self._reader = BodyReader(block.format, settings, most_packets=intake.capacity)
@@ -86,7 +92,7 @@ class HttpInput:
         try:
             # A sender forgets a packet once it is answered. Answer before the commit
             # and a crash in between loses the only copy.
-            receipts = await self._intake.offer(records, follow=self._follow)
+            receipts = await self._offer(records)
         except Unavailable as error:
             raise Refusal(503, error.message, hint=error.hint) from None
         # While the answer waits for delivery, the body has no share of the memory budget.
@@ -94,6 +100,19 @@ class HttpInput:
             if receipt.packet_id or not self._own:
                 record.data = None
         return receipts, records
+
+    def _offer(self, records: list[Record]) -> Awaitable[list[Receipt]]:
+        offer = self._offer_patiently if len(records) > 1 else self._intake.offer
+        return offer(records, follow=self._follow)
+
+    async def _offer_patiently(self, records: list[Record], *, follow: bool) -> list[Receipt]:
+        """A large request seldom fits behind the last one, and a 503 costs its sender seconds."""
+        deadline = self._clock.steady() + _ROOM_WAIT_MS
+        while self._clock.steady() < deadline:
+            with suppress(Unavailable):
+                return await self._intake.offer(records, follow=follow)
+            await self._clock.sleep(_LOOK_MS)
+        return await self._intake.offer(records, follow=follow)
 
     async def _body_of(self, request: Request) -> bytes:
         self._access.admit_head(request)

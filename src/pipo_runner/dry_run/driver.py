@@ -161,7 +161,7 @@ def _refusal_of(tap: Call, data: Value) -> PipoError | None:
     manifest = CATALOG.taps.get(tap.action)
     if manifest and manifest.note:
         try:
-            manifest.note(tap.settings, data)
+            manifest.note(tap.settings or {}, data)
         except PipoError as error:
             return error
     return None

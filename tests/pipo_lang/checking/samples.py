@@ -23,6 +23,8 @@ inputs:
   web:
     via: http
     with: {path: /orders, auth: {header: X-Key, equals: "${secrets.key}"}, listen: 8080}
+    filter: data.kind != "test"
+    dedupe: {key: data.id, for: 1h}
     schema: good.json
     validate:
       - data.total > 0
@@ -36,9 +38,11 @@ inputs:
   site: {via: crawl, with: {start: ["https://a.test/"], cron: "0 3 * * *", exclude: [/old/]}}
   lines: {via: tail, with: {path: a.log, from: start}}
   program: {via: command, with: {command: uptime, args: [-p], env: {A: b}}}
+  socket: {via: websocket, with: {url: "wss://a.test", send: {op: subscribe}}}
+  alarms: {via: events, with: {pipelines: [shop], types: [pipeline.stall]}}
 nodes:
   size:
-    from: [web, clock, load, hand, chain, drop, chat, api, site, lines, program]
+    from: [web, clock, load, hand, chain, drop, chat, api, site, lines, program, socket, alarms]
     route: {big: data.total > 100, small: else}
   a:
     from: size.big
@@ -71,7 +75,9 @@ nodes:
   n: {from: m, agent: codex, with: {prompt: p, schema: good.json, cwd: work}}
   o: {from: n, agent: pi, with: {prompt: p, schema: good.json}}
   p: {from: o, agent: opencode, with: {prompt: p, schema: good.json}}
-output: {from: p, to: stdout, with: {format: json}}
+  q: {from: p, agent: openai_api, with: {model: m, prompt: p, schema: good.json}}
+  r: {from: q, tap: email, with: {to: a@a.test, subject: "${data.id}"}}
+output: {from: r, to: stdout, with: {format: json}}
 """
 _SQLITE = (
     'sqlite, batch: {size: 5}, with: {path: a.db, table: t, key: id, columns: {id: "${data}"}}'
@@ -90,10 +96,28 @@ _ENDINGS = [
     (_HTTP, "follow_up, with: {url: 'https://a.test/${data.id}', match: {a: 1}}"),
     ("telegram, with: {chat_id: '${data.chat}', document: '${data.path}'}", "none"),
     ("pipeline, with: {pipeline: store, data: '${data}'}", "downstream, within: 2m"),
-    ("stdout", "external, stall: {after: 5m}"),
+    ("email, with: {to: [a@a.test], subject: s, html: '<b>${data}</b>'}", "ack"),
+    ("stdout", "external, stall: {after: 5m, quiet: 1h}"),
 ]
+_WEBHOOK = """\
+pipo: 1
+name: hooks
+secrets: {key: env:KEY}
+input:
+  via: http
+  format: ndjson
+  with:
+    auth: {signature: {scheme: slack, secret: ["${secrets.key}"]}}
+    cors: ["https://a.test"]
+    headers: [X-Kind]
+    query: [site]
+    handshake: {when: data.challenge, respond: "${data.challenge}"}
+    reply: {status: 200, headers: {X-Site: "${meta.query.site}"}, body: {ok: true}}
+output: {from: input, to: stdout}
+"""
 SAMPLES = [
     EVERY_STEP,
+    _WEBHOOK,
     *(
         "pipo: 1\nname: orders\ninput: {via: push}\n"
         f"output: {{from: input, to: {output}}}\ndelivered: {{check: {check}}}\n"

@@ -78,3 +78,29 @@ def test_copies_need_their_own_idempotency_keys(key):
     settings = f"{{url: 'https://a.test', headers: {{idempotency-KEY: {key}}}}}"
     output = f"output: {{from: [input, a], to: http, with: {settings}}}"
     assert_marks(completed("nodes: {a: {from: input, tap: log}}\n" + output), CATALOG)
+
+
+@pytest.mark.parametrize(
+    ("batch", "settings"),
+    [("batch", "method: PUT"), ("«P032»batch", "method: GET"), ("«P032»batch", "form: {a: b}")],
+)
+def test_an_http_batch_needs_a_json_body(batch, settings):
+    settings = f"{{url: 'https://a.test', {settings}}}"
+    assert_marks(
+        completed(f"output: {{from: input, to: http, {batch}: {{size: 2}}, with: {settings}}}"),
+        CATALOG,
+    )
+
+
+@pytest.mark.parametrize(("budget", "mark"), [("", "«P053»"), ("agent_budget: {per_day: 1}", "")])
+def test_every_metered_agent_needs_a_budget(budget, mark):
+    settings = "{model: m, prompt: p, schema: good.json}"
+    node = f"{{from: input, agent: {mark}openai_api, with: {settings}}}"
+    assert_marks(
+        completed(f"nodes: {{a: {node}}}\noutput: {{from: a, to: stdout}}\n{budget}"), CATALOG
+    )
+
+
+@pytest.mark.parametrize("stall", ["{after: 1m}", "{quiet: 1h}", "«P002»{then: pause}"])
+def test_a_stall_needs_one_of_its_times(stall):
+    assert_marks(completed(f"delivered: {{stall: {stall}}}"), CATALOG)

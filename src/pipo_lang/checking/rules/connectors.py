@@ -43,6 +43,17 @@ def batch_suits_output(subject: Subject) -> Iterator[Finding]:
             hint=f"remove 'batch'; it is for {batching or 'other outputs'}",
             at="key",
         )
+    elif output.batch and output.to == "http":
+        method = output.with_.get("method")
+        if "form" in output.with_ or method in ("GET", "DELETE"):
+            what = "a form" if "form" in output.with_ else f"a {method} request"
+            yield Finding(
+                "P032",
+                ("output", "batch"),
+                f"a batch is sent as a JSON list, which {what} cannot carry",
+                hint="remove 'batch', or send a body with POST, PUT or PATCH",
+                at="key",
+            )
 
 
 def code_is_the_authors(subject: Subject) -> Iterator[Finding]:
