@@ -5,7 +5,7 @@ import pytest
 import trio
 
 from pipo_connectors.capabilities.folder import LockedFile
-from tests.support.arrivals import append, arrived
+from tests.support.sample_files import append, arrived
 from tests.support.virtual import PUSH, running
 from tests.support.workspace import to_file
 
