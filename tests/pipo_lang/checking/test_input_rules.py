@@ -30,6 +30,10 @@ def test_only_what_an_input_keeps_can_be_read(expression):
     assert_marked(f"{KEEPING}order_by: {expression}")
 
 
+def test_a_watch_gives_a_files_name_only_to_rows():
+    assert_marked("input: {via: watch, with: {path: in, read: content}, filter: «P082»meta.file}")
+
+
 def test_a_step_is_judged_by_the_inputs_that_feed_it():
     assert_marked("""\
 inputs:

@@ -23,12 +23,12 @@ def is_kept_by_an_input(subject: Subject) -> Iterator[Finding]:
         for field, names in _meta_read(site).items():
             if field in _OF_A_REQUEST:
                 yield from _unlisted(site, field, names, _feeding(site, subject))
-            elif field in _OF_A_FILE and all(i.via != "watch" for i in _feeding(site, subject)):
+            elif field in _OF_A_FILE and not any(map(_reads_rows, _feeding(site, subject))):
                 yield Finding(
                     "P082",
                     site.path,
-                    f"meta.{field} comes from a watch input, and none feeds this step",
-                    hint="read from a watch input with `read: rows`; meta.source is always there",
+                    f"meta.{field} belongs to the rows of a file, and none reach this step",
+                    hint="use a watch input with `read: rows`; a whole file has data.name",
                 )
 
 
@@ -66,6 +66,10 @@ def _unlisted(site: Site, field: str, names: list[str], inputs: list[Input]) -> 
                 else f"list it in the input's with.{field}"
                 + (', and write meta.headers["in-lower-case"]' if field == "headers" else ""),
             )
+
+
+def _reads_rows(input_: Input) -> bool:
+    return input_.via == "watch" and input_.with_.get("read") == "rows"
 
 
 def _feeding(site: Site, subject: Subject) -> list[Input]:
