@@ -32,6 +32,8 @@ class InputIntake:
         return self._admission.capacity
 
     def offer(self, records: Sequence[Record], *, follow: bool = False) -> Awaitable[list[Receipt]]:
+        if len(records) > _PORTION:
+            return self._offer_many(records, follow)
         return self._admission.offer(self._input, records, follow)
 
     async def feed(
@@ -55,6 +57,10 @@ class InputIntake:
 
     async def settled(self, receipts: Sequence[Receipt], *, within: float) -> None:
         await self._admission.followers.settled(receipts, within)
+
+    async def _offer_many(self, records: Sequence[Record], follow: bool) -> list[Receipt]:
+        await self._let_delivery_catch_up()
+        return await self._admission.offer(self._input, records, follow)
 
     async def _took(self, records: Sequence[Record], last: Marks | None) -> bool:
         marks: dict[str, Value] = {}
