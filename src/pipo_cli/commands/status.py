@@ -5,6 +5,7 @@ import time
 import click
 
 from pipo_cli.invocation import Invocation
+from pipo_cli.operating.spending import Spending
 from pipo_cli.operating.statuses import show_details, show_statuses, status_of, status_or_fault
 from pipo_cli.operating.target import Target, complete_name, operating_options, print_envelope
 
@@ -32,16 +33,18 @@ def status(invocation: Invocation, name: str | None, watch: bool) -> None:
 
 
 def _show(invocation: Invocation, name: str | None) -> None:
-    home = invocation.home
+    home, spending = invocation.home, Spending(invocation)
     if name is None:
-        statuses = [status_or_fault(home, each) for each in home.pipeline_names()]
+        statuses = [status_or_fault(home, each, spending) for each in home.pipeline_names()]
     else:
-        statuses = [status_of(home, name)]
+        statuses = [status_of(home, name, spending)]
     if invocation.as_json:
-        print_envelope(invocation, {"pipelines": statuses}, indent=False)
+        fields = {"pipelines": statuses, "agent_budget": spending.of_home}
+        print_envelope(invocation, fields, indent=False)
     elif not statuses:
         invocation.say(f"no pipeline has run in {home.path}; start one with `pipo run <file>`")
     else:
         show_statuses(invocation, statuses)
+        spending.show()
         if name is not None:
             show_details(Target(invocation, name), statuses[0])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.cells import UNKNOWN, age, counted, number, span, step_name
 from pipo_cli.operating.older_versions import any_older, hint_beforehand
+from pipo_cli.operating.spending import Spending
 from pipo_cli.operating.tables import show_table
 from pipo_cli.operating.target import Target
 from pipo_lang.errors import PipoError
@@ -13,6 +14,7 @@ from pipo_lang.values import Value, duration_text
 from pipo_runner.control.client import NoAnswer, ask_journal, ask_runner
 from pipo_runner.control.registry import read_entries
 from pipo_runner.home import Home
+from pipo_runner.live.budget.report import in_dollars
 
 __all__ = ["show_details", "show_statuses", "status_of", "status_or_fault"]
 
@@ -24,12 +26,12 @@ _COUNTS = {
 }
 
 
-def status_of(home: Home, name: str) -> Value:
+def status_of(home: Home, name: str, spending: Spending) -> Value:
     home.require_pipeline(name)
     try:
         return ask_runner(home, name, "status")
     except NoAnswer:
-        status = ask_journal(home, name, "status", None, environ=os.environ)
+        status = spending.added_to(ask_journal(home, name, "status", None, environ=os.environ))
     for entry in read_entries(home):
         if entry.pipeline == name and entry.is_alive:
             note = f"process {entry.pid} does not answer"
@@ -40,10 +42,10 @@ def status_of(home: Home, name: str) -> Value:
     return status
 
 
-def status_or_fault(home: Home, name: str) -> Value:
+def status_or_fault(home: Home, name: str, spending: Spending) -> Value:
     """One damaged journal must not hide the other pipelines."""
     try:
-        return status_of(home, name)
+        return status_of(home, name, spending)
     except PipoError as error:
         return {
             "pipeline": name,
@@ -102,8 +104,12 @@ def _facts(status: Value) -> Iterator[str]:
     name, stats = status["pipeline"], status["stats"]
     if status["input"]:
         yield f"input: {status['input']}"
-    if status["paused_reason"]:
+    if until := status.get("budget_resumes_at"):
+        yield f"paused: budget, until {until} (`pipo resume {name}` goes over the cap)"
+    elif status["paused_reason"]:
         yield f"paused: {status['paused_reason']} (`pipo resume {name}` ends the pause)"
+    if spent := stats.get("agent_spend_today"):
+        yield f"agent spend today: {in_dollars(spent)}"
     if (waited := stats["oldest_pending_age_ms"]) is not None:
         received = stats["oldest_pending_received_at"]
         yield f"oldest pending: {span(waited / 1000)} (received {received})"
