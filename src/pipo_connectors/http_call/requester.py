@@ -1,5 +1,6 @@
 """Turn rendered settings into a request, and send it with their `auth`."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from pipo_connectors.capabilities.web import Answer, Request, Web
@@ -35,7 +36,14 @@ class Requester:
         self._web = web
         self._logins = logins
 
-    async def send(self, method: str, rendered: dict[str, Value], url: str | None = None) -> Answer:
+    async def send(
+        self,
+        method: str,
+        rendered: dict[str, Value],
+        url: str | None = None,
+        *,
+        wants_body: Callable[[Answer], bool] | None = None,
+    ) -> Answer:
         """Give the answer, whatever its status, or raise `StepError`.
 
         It reads `url`, `headers`, `body`, `form`, `auth` and `success` from `rendered`. Another
@@ -60,6 +68,7 @@ class Requester:
             success=statuses_in(rendered.get("success")),
             timeout=self._timeout,
             max_body=self._max_body,
+            wants_body=wants_body,
         )
         if auth := rendered.get("auth"):
             if "oauth2" in auth:

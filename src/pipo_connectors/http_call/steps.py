@@ -7,9 +7,7 @@ from pipo_connectors.capabilities.web import Answer, Web
 from pipo_connectors.http_call.contents import json_of, text_of
 from pipo_connectors.http_call.manifest import HttpCallSettings, idempotency_key
 from pipo_connectors.http_call.requester import Logins, Requester
-from pipo_connectors.http_call.requesting import WITHOUT_BODY
 from pipo_connectors.outputs import Write, Written
-from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, write_json
 
 __all__ = ["HttpOutput", "HttpTap", "HttpTransform"]
@@ -58,13 +56,6 @@ class HttpOutput(_Step):
         logins: Logins,
         is_batched: bool,
     ) -> None:
-        if is_batched and (settings.form is not None or settings.method in WITHOUT_BODY):
-            what = "a form" if settings.form is not None else f"a {settings.method} request"
-            raise PipoError(
-                "config",
-                f"output.batch sends a JSON list, which {what} cannot carry",
-                hint="take out batch, or send a body with POST, PUT or PATCH",
-            )
         super().__init__(settings, web=web, logins=logins)
         self._is_batched = is_batched
 

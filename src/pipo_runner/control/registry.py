@@ -66,6 +66,8 @@ def write_entry(home: Home, entry: Entry) -> None:
     fields = attrs.asdict(
         entry, filter=lambda field, value: value is not None or field.name not in _LEFT_OUT_IF_UNSET
     )
+    if entry.telegram_bots:
+        fields["telegram_bot"] = entry.telegram_bots[0]  # for readers that know of only one
     home.make_run_folder()
     path = home.entry_of(entry.pipeline)
     folder = Folder(base=home.run, files=frozenset({path}), roots=(), protected=(), writable=True)

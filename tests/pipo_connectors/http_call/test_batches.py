@@ -2,7 +2,6 @@
 
 import pytest
 
-from pipo_lang.errors import PipoError
 from tests.support.web import HANG_UP, Reply, in_turn, serving
 from tests.support.workspace import http
 
@@ -66,9 +65,16 @@ async def test_a_receiver_in_trouble_is_not_sent_halves(workspace, trouble):
     assert lists(server)[1].count("1234567") == 1
 
 
+async def test_all_of_a_batch_waits_as_long_as_the_receiver_asks(workspace):
+    async with serving(in_turn(Reply(429, headers={"retry-after": "0.2"}), Reply())) as server:
+        await send(workspace, server.url, 4, on_error={"retry": 1, "delay": "1ms"})
+    assert server.requests[1].at - server.requests[0].at >= 0.19
+    assert set(workspace.states()) == {"delivered"}
+
+
 @pytest.mark.parametrize("settings", [{"method": "DELETE"}, {"form": {"a": 1}}])
-async def test_a_request_that_cannot_carry_a_list_is_refused(workspace, settings):
+def test_a_request_that_cannot_carry_a_list_is_refused(workspace, settings):
     output = {"to": "http", "with": {"url": "http://127.0.0.1:1", **settings}}
     workspace.define(output=output | {"batch": {"size": 2, "within": "1s"}})
-    with pytest.raises((PipoError, AssertionError), match="batch"):
-        await workspace.deliver()
+    with pytest.raises(AssertionError, match="P032"):
+        workspace.plan()

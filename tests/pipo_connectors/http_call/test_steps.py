@@ -3,6 +3,7 @@ import pytest
 from pipo_connectors.capabilities.web import Web
 from pipo_connectors.failures import StepError
 from pipo_connectors.http_call.manifest import HTTP_OUTPUT, HTTP_TAP, HTTP_TRANSFORM
+from pipo_connectors.http_call.requester import Requester
 from pipo_connectors.outputs import Question
 from pipo_lang.expressions.parser import parse
 from tests.support.web import Reply, serving
@@ -137,3 +138,16 @@ async def test_a_follow_up_needs_a_listed_status_as_well(clients):
 async def test_the_status_check_judges_the_write(settings, passes):
     check, rendered = built(HTTP_OUTPUT.checks["status"], settings, None, None)
     assert (await check.ask([Question(rendered, "unit", "unit", "http", 202)]) == [None]) == passes
+
+
+async def test_a_body_that_is_not_wanted_is_not_read(clients):
+    async def endless():
+        while True:
+            yield b"x" * 65536
+
+    async with serving(lambda request: Reply(body=endless())) as server:
+        limits = HTTP_TAP.settings(url=server.url)
+        requester = Requester(limits, Web(clients, [server.url]), logins=None)
+        answer = await requester.send("GET", {"url": server.url}, wants_body=lambda answer: False)
+    assert (answer.status, answer.body) == (200, b"")
+    assert server.requests[0].headers["user-agent"].startswith("pipo/")

@@ -155,7 +155,9 @@ async def test_a_full_receiver_holds_the_sender_back(workspace, store, impatient
 
 async def test_an_error_policy_is_asked_about_a_full_receiver(workspace, store, impatient):
     rule = {"when": '"downstream_unavailable" in error.types', "then": "dead_letter"}
-    workspace.define(input=http("csv"), output=to_store(on_error={"rules": [rule], "then": "block"}))
+    workspace.define(
+        input=http("csv"), output=to_store(on_error={"rules": [rule], "then": "block"})
+    )
     async with store.define(buffer={"max": 2}).running() as receiver:
         await receiver.do("pause")
         async with workspace.running() as sender:
