@@ -41,6 +41,7 @@ _GROUPS = {
     },
     "Packets": {
         "push": "Hand a pipeline one packet.",
+        "trigger": "Fire a schedule, poll or crawl now.",
         "packets": "List packets, newest first.",
         "inspect": "Show what each step did to one packet.",
         "dlq": "List, replay or delete dead letters.",

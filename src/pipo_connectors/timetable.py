@@ -4,6 +4,7 @@ Where the clocks change, a fixed time of day fires once: after the gap if it is 
 first time if it comes twice. An expression with `*` for its hour or minute follows real time.
 """
 
+from bisect import bisect_right
 from datetime import UTC, datetime
 
 from cronsim import CronSim
@@ -28,3 +29,8 @@ class Timetable:
         ticks = CronSim(self._cron, datetime.fromtimestamp(ms // 1000, self._zone))
         # In the second pass of a repeated hour, cronsim may name a time in the first.
         return next(at for tick in ticks if (at := int(tick.timestamp()) * 1000) > ms)
+
+    def latest_by(self, ms: int, *, since: int) -> int:
+        """The last tick up to this time. `since` is a tick, and no later."""
+        # By halving, because a runner may have been stopped for a million ticks.
+        return since + bisect_right(range(since, ms), ms, key=self.next_after)

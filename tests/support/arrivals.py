@@ -1,24 +1,14 @@
-"""Put files before a runner on the virtual clock, and read what reached its file output."""
+"""What a pipeline's inputs brought, as its output saw it."""
 
 import json
 
-import trio
+from tests.support.workspace import to_file
 
-from tests.support.virtual import running
-
-
-def append(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as file:
-        file.write(content if isinstance(content, bytes) else content.encode())
+RECORDING = to_file("arrivals.jsonl")
 
 
-def arrived(workspace, name="out.txt"):
-    path = workspace.folder / name
-    lines = path.read_bytes().splitlines() if path.exists() else []
+def arrivals(workspace):
+    """The data that a pipeline with the output `RECORDING` has delivered."""
+    path = workspace.folder / RECORDING["with"]["path"]
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     return [json.loads(line)["data"] for line in lines]
-
-
-async def run_briefly(workspace, **setting):
-    async with running(workspace, **setting):
-        await trio.sleep(3)

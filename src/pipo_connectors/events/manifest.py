@@ -8,7 +8,13 @@ from pipo_connectors.manifest import Grant, Manifest
 from pipo_connectors.setting_types import Text
 from pipo_lang.model.fields import Limits, PipelineName
 
-__all__ = ["EVENTS"]
+__all__ = ["EVENTS", "TROUBLE"]
+
+TROUBLE = (
+    *("packet.dead_lettered", "packet.escalated", "packet.blocked", "packet.held", "step.outage"),
+    *("pipeline.stall", "pipeline.quiet", "pipeline.failed", "pipeline.input_failed"),
+    "budget.warning",
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -30,4 +36,14 @@ class EventsSettings:
 EVENTS = Manifest(
     settings=EventsSettings,
     grants=lambda settings: [Grant("follow", name) for name in settings.pipelines or [""]],
+    implementation="pipo_connectors.events.input:Events",
+    sample={
+        "pipeline": "orders",
+        "seq": 412,
+        "at": 1_767_225_600_000,
+        "packet_id": "01KDVDNA00Q3Z8W5T2M7XRB4CF",
+        "type": "packet.dead_lettered",
+        "node": "enrich",
+        "detail": {"code": "node.failed", "message": "the lookup timed out", "attempts": 4},
+    },
 )

@@ -1,6 +1,6 @@
 """The `schedule` input."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import attrs
 
@@ -15,6 +15,13 @@ class ScheduleSettings(Timed):
     """Send a packet on a timetable. With `every`, the first comes one interval after the start."""
 
     payload: Annotated[Any, "Each packet's data. Default: an empty object."] = None
+    missed: Annotated[
+        Literal["skip", "once"], "Ticks that were missed are skipped, or made up for by one packet."
+    ] = "skip"
 
 
-SCHEDULE = Manifest(settings=ScheduleSettings, problems=timing_problems)
+SCHEDULE = Manifest(
+    settings=ScheduleSettings,
+    problems=timing_problems,
+    implementation="pipo_connectors.schedule.input:Schedule",
+)

@@ -25,6 +25,7 @@ SYSTEM = Manifest(
     settings=SystemSettings,
     problems=lambda settings: interval_problems(settings.every),
     grants=lambda settings: [Grant("host")],
+    implementation="pipo_connectors.system.input:System",
     sample={
         "cpu": {"percent": 12.5, "cores": 4, "load": [0.52, 0.41, 0.33]},
         "memory": {"total": 8 << 30, "free": 6 << 30, "used": 2 << 30, "percent": 25},

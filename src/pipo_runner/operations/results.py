@@ -97,17 +97,30 @@ class Triggered(TypedDict):
     input: str
 
 
-class Delivered(TypedDict, total=False):
-    """`packets` answers `packets`, in order. The other fields answer a single packet."""
+class Taken(TypedDict):
+    packet_id: str | None  # None if the input's filter dropped it
+    duplicate: bool
+    state: str
+    error: NotRequired[str]
 
-    packets: list[Object]
-    packet_id: str
+
+class Delivered(TypedDict, total=False):
+    """`packets` answers `packets`, in order and as far as there was room. The rest answer one."""
+
+    packets: list[Taken]
+    packet_id: str | None
     duplicate: bool
     state: str
 
 
+class Outcome(TypedDict):
+    packet_id: str
+    state: str | None  # None if there is no such packet
+    error: str | None
+
+
 class Outcomes(TypedDict):
-    packets: list[Object]
+    packets: list[Outcome]
 
 
 class Acked(Placed):
@@ -138,6 +151,7 @@ class Packet(Placed):
     source: str | None
     input: str
     upstream: Object | None
+    meta: NotRequired[Any]  # what else its input added
     attempt: int
     error: Object | None
     copies: int

@@ -13,13 +13,22 @@ from pipo_runner.flow.moves import Stalled
 from pipo_runner.flow.units import step_name
 from pipo_runner.history.view import InFlight
 from pipo_runner.journal.store import JournalUnavailable
+from pipo_runner.live.clocks.silences import watch_for_silences
 from pipo_runner.live.parts import Parts
 
 __all__ = ["watch_for_stalls"]
 
 
-async def watch_for_stalls(parts: Parts, stall: Stall) -> NoReturn:
-    steering, meter, after = parts.steering, parts.meter, duration_ms(stall.after)
+async def watch_for_stalls(parts: Parts, stall: Stall) -> None:
+    async with trio.open_nursery() as watches:
+        if stall.after:
+            watches.start_soon(_watch_for_jams, parts, stall, duration_ms(stall.after))
+        if stall.quiet:
+            watches.start_soon(watch_for_silences, parts, stall.quiet)
+
+
+async def _watch_for_jams(parts: Parts, stall: Stall, after: int) -> NoReturn:
+    steering, meter = parts.steering, parts.meter
     idle_at = progress_before_jam = 0
     while True:
         await trio.sleep(min(max(after / 4, 50), 1000) / 1000)
