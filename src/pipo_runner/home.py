@@ -35,6 +35,14 @@ class Home:
     def run(self) -> str:
         return os.path.join(self.path, "run")
 
+    @property
+    def config_file(self) -> str:
+        return os.path.join(self.path, "config.yaml")
+
+    @property
+    def bots_file(self) -> str:
+        return os.path.join(self.path, "bots.json")
+
     def socket_of(self, pipeline: str) -> str:
         return os.path.join(self.run, f"{pipeline}.sock")
 
@@ -46,6 +54,9 @@ class Home:
 
     def journal_of(self, pipeline: str) -> str:
         return os.path.join(self.folder_of(pipeline), "journal.db")
+
+    def downloads_of(self, pipeline: str) -> str:
+        return os.path.join(self.folder_of(pipeline), "files")
 
     def pipeline_names(self) -> list[str]:
         """Every pipeline that has a journal here, running or not."""

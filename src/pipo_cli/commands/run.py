@@ -7,7 +7,7 @@ import click
 from pipo_cli.discovery import find_pipeline
 from pipo_cli.reporting import diagnostic_text, shown_path
 from pipo_lang.errors import PipoError
-from pipo_runner.compiler.child import compile_in_child
+from pipo_runner.compiler.child import prepare_start_in_child
 from pipo_runner.home import Home
 
 __all__ = ["run"]
@@ -42,7 +42,7 @@ def run(file: str, listen: int | None, env_allow: str, current: bool, home: str 
       pipo run orders --listen 8787
     """
     file = find_pipeline(file)
-    diagnostics, plan = compile_in_child(file, home=Home.at(home))
+    diagnostics, plan, config, bots = prepare_start_in_child(file, home=Home.at(home))
     for found in diagnostics:
         click.echo(diagnostic_text(shown_path(file), found), err=True)
     if plan is None:
@@ -54,6 +54,12 @@ def run(file: str, listen: int | None, env_allow: str, current: bool, home: str 
 
     allowed = [name.strip() for name in env_allow.split(",")]
     setting = Setting(
-        home=Home.at(home), environ=os.environ, env_allow=allowed, listen=listen, current=current
+        home=Home.at(home),
+        environ=os.environ,
+        config=config,
+        bots=bots,
+        env_allow=allowed,
+        listen=listen,
+        current=current,
     )
     return 2 if run_in_foreground(plan, setting) == "failed" else 0

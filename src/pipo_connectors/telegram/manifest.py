@@ -11,12 +11,18 @@ from pipo_connectors.outputs import Write
 from pipo_connectors.telegram.markup import compile_message
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
-from pipo_lang.model.fields import Duration, Shape
+from pipo_lang.model.fields import AuthorText, Duration, Shape
 from pipo_lang.templates import compile_fields, compile_template
 from pipo_lang.templates.rendering import Compiler
 from pipo_lang.values import Value, as_text
 
-__all__ = ["TELEGRAM_INPUT", "TELEGRAM_OUTPUT", "TELEGRAM_TAP"]
+__all__ = [
+    "TELEGRAM_INPUT",
+    "TELEGRAM_OUTPUT",
+    "TELEGRAM_TAP",
+    "TelegramInputSettings",
+    "TelegramSendSettings",
+]
 
 BotName = Annotated[
     str, Shape(r"^[a-z0-9][a-z0-9_-]*$", "a lower-case letter or digit, then also _ or -")
@@ -26,7 +32,11 @@ BotName = Annotated[
 @attrs.frozen(kw_only=True)
 class BotChoice:
     bot: Annotated[BotName | None, "One of the home's bots. Default: its default bot."] = None
-    token: Annotated[str | None, "A bot's token, in place of `bot`."] = None
+    token: Annotated[
+        str | None,
+        "A token, in place of the bot's own.",
+        AuthorText("a token is read at start; route to one step for each bot"),
+    ] = None
 
 
 @attrs.frozen(kw_only=True)
@@ -36,7 +46,9 @@ class TelegramInputSettings(BotChoice):
     allow: Annotated[
         list[int] | None, "The chats and users that are heard. Default: the bot's own list."
     ] = None
-    poll_every: Annotated[Duration, "How long one request waits for a message."] = "25s"
+    poll_every: Annotated[
+        Duration | None, "How long one request waits for a message. Default: the bot's, or 25s."
+    ] = None
     download: Annotated[bool, "Save attached files."] = True
 
 
@@ -79,6 +91,7 @@ def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
 TELEGRAM_INPUT = Manifest(
     settings=TelegramInputSettings,
     grants=lambda settings: [_bot_grant(settings)],
+    implementation="pipo_connectors.telegram.input:TelegramInput",
     sample={
         "message_id": 1,
         "date": "2026-01-01T00:00:00.000Z",
@@ -89,10 +102,17 @@ TELEGRAM_INPUT = Manifest(
         "file": None,
     },
 )
-TELEGRAM_TAP = TapManifest(settings=TelegramSendSettings, grants=_sending_grants, compile=_compile)
+TELEGRAM_TAP = TapManifest(
+    settings=TelegramSendSettings,
+    grants=_sending_grants,
+    compile=_compile,
+    implementation="pipo_connectors.telegram.sending:TelegramTap",
+)
 TELEGRAM_OUTPUT = OutputManifest(
     settings=TelegramSendSettings,
     grants=_sending_grants,
     compile=_compile,
     prepare=lambda settings, data, unit_id: Write(unit_id, "telegram", settings.get("text", data)),
+    blocks=False,
+    implementation="pipo_connectors.telegram.sending:TelegramOutput",
 )

@@ -8,16 +8,19 @@ from pipo_lang.model.fields import Duration, Limits, Shape
 
 __all__ = [
     "REFERENCE",
+    "TOKEN",
     "AgentSettings",
     "Config",
     "EngineSettings",
     "MailSettings",
     "McpToken",
     "Price",
+    "RestartSettings",
     "WebAddress",
 ]
 
 REFERENCE = r"env:[^\s=]+|file:\S.*|keyring:[^/\s][^/\n]*/.+|op://[^/\n]+(/[^/\n]+){2,3}"
+TOKEN = r"[0-9]+:[A-Za-z0-9_-]+"  # a Telegram bot's
 
 Reference = Annotated[
     str,

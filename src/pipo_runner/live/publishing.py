@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+import attrs
 import trio
 
 from pipo_connectors.failures import StepError
@@ -27,6 +28,7 @@ async def publish(
             state=steering.state,
             started_at=iso_time(steering.started_at),
         )
+        entry = attrs.evolve(entry, telegram_bots=_polled_bots(parts) or None)
         if entry == written:
             await steering.changed.wait()
             continue
@@ -37,3 +39,9 @@ async def publish(
         if written is None:
             task_status.started()
         written = entry
+
+
+def _polled_bots(parts: Parts) -> list[str]:
+    blocks = parts.versions.in_force.pipeline.named_inputs
+    polling = [name for name, block in blocks.items() if block.via == "telegram"]
+    return [input.bot_id for name, (input, _) in parts.sources.inputs.items() if name in polling]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from pipo_runner.config import Config
+from pipo_runner.config import Bots, Config
 from pipo_runner.home import Home
 from pipo_runner.listener.connection import Limits
 from pipo_runner.live.threads import Threads
@@ -22,6 +22,7 @@ class Setting:
     home: Home
     environ: Mapping[str, str]
     config: Config = attrs.Factory(Config)
+    bots: Bots = attrs.Factory(Bots)
     env_allow: Sequence[str] = ()
     listen: int | None = None  # replaces the file's port; 0 takes any free one
     current: bool = False  # move the pending packets to the version that starts
@@ -32,3 +33,8 @@ class Setting:
     now: Clock = now_ms
     threads: Threads = attrs.Factory(Threads)
     transport: "Callable[[], httpx.AsyncBaseTransport] | None" = None
+
+    @property
+    def secret_references(self) -> list[str]:
+        """The home's own. No child process gets their variables, whichever pipeline starts it."""
+        return [*self.config.secret_references, *self.bots.secret_references]
