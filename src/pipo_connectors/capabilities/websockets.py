@@ -14,6 +14,7 @@ from trio_websocket import (
     wrap_client_stream,
 )
 
+from pipo_connectors.capabilities.certificates import trust_authorities
 from pipo_connectors.websocket.addresses import Address
 from pipo_lang.errors import PipoError, lone_error
 
@@ -107,7 +108,11 @@ class WebSockets:
         """Blocks. Raises `PipoError` if the certificates cannot be read."""
         self._origins = origins
         is_secure = any(origin.startswith("wss:") for origin in origins)
-        self._tls = _trusting(environ) if is_secure else None
+        self._tls = (
+            trust_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), environ)
+            if is_secure
+            else None
+        )
 
     @asynccontextmanager
     async def connect(
@@ -149,21 +154,6 @@ class WebSockets:
         # Left to the library, a bad certificate would look like a server that does not answer.
         await secured.do_handshake()
         return secured
-
-
-def _trusting(environ: Mapping[str, str]) -> ssl.SSLContext:
-    import certifi
-
-    file, folder = environ.get("SSL_CERT_FILE") or None, environ.get("SSL_CERT_DIR") or None
-    try:
-        context = ssl.create_default_context(cafile=file, capath=folder)
-    except OSError as error:
-        message = f"the certificates in {file or folder} cannot be read: {error.strerror}"
-        hint = "point SSL_CERT_FILE at a PEM file, or unset it"
-        raise PipoError("config", message, hint=hint) from None
-    if not (file or folder):
-        context.load_verify_locations(certifi.where())
-    return context
 
 
 async def _say_goodbye(connection: WebSocketConnection) -> None:

@@ -5,7 +5,7 @@ from pipo_lang.values import Value
 
 __all__ = ["path_from", "steps_from"]
 
-_EFFECTS = {"http": "external", "exec": "external", "telegram": "external", "file": "write"}
+_EFFECTS = dict.fromkeys(("http", "exec", "telegram", "email"), "external") | {"file": "write"}
 
 
 def steps_from(first: str, pipeline: Pipeline) -> list[str]:

@@ -188,7 +188,7 @@ class Journal:
     def families(self, packets: Sequence[int]) -> list[Row]:
         """These packets and their copies, in the order of their making, without their data."""
         numbers = read_stored_json(self._one("numbers_of_families", (write_json(packets),))[0])
-        return self.units(sorted(numbers), with_data=False)[0]
+        return self.units(sorted(numbers), most_bytes=math.inf, with_data=False)[0]
 
     def trails(self, packets: Sequence[int]) -> tuple[int, list[Row]]:
         """For as many of the first packets as fit: that count, and their families' steps."""

@@ -1,5 +1,7 @@
 """Tell the runner's own words in an event from text that may hold data or a secret."""
 
+from pipo_connectors.event_types import OWN_PREFIXES
+
 __all__ = ["NAMES", "is_own_event"]
 
 # Keys of the runner's own details and errors whose values are ids, states and the like.
@@ -11,12 +13,7 @@ NAMES = frozenset(
     }
 )
 
-_OWN_PREFIXES = (
-    *("agent.", "budget.", "dead_letter.", "delivery.", "dlq.", "node.", "output.", "packet."),
-    *("pipeline.", "proposal.", "rule.", "step.", "version."),
-)
-
 
 def is_own_event(type: str) -> bool:
     """False for what a `log` or `emit` tap wrote, whose whole detail comes from the packet."""
-    return type.startswith(_OWN_PREFIXES)
+    return type.startswith(OWN_PREFIXES)

@@ -1,7 +1,7 @@
 """What a version takes from the process around it: secrets, variables and input settings."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pipo_lang.errors import PipoError
 from pipo_lang.expressions.syntax import paths_in
@@ -18,9 +18,9 @@ from pipo_runner.secrets.providers import resolve_secrets
 __all__ = ["input_settings", "secrets_of", "variables_of"]
 
 
-def secrets_of(plan: Plan, environ: Mapping[str, str]) -> dict[str, str]:
+def secrets_of(plan: Plan, environ: Mapping[str, str], others: Iterable[str]) -> dict[str, str]:
     references = plan.definition.get("secrets", {})
-    return resolve_secrets(references, environ, folder=os.path.dirname(plan.file))
+    return resolve_secrets(references, environ, folder=os.path.dirname(plan.file), others=others)
 
 
 def variables_of(plan: Plan, environ: Mapping[str, str], allowed: Sequence[str]) -> dict[str, str]:

@@ -57,6 +57,7 @@ def wire(
         rows=rows,
         commits=commits,
         steering=steering,
+        secret_references=set(setting.secret_references),
     )
     ids, hosts = PacketIds(after=standing.last_id), Hosts(versions, services)
     meter = Meter(standing.facts.get("meter"))

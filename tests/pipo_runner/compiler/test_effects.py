@@ -63,7 +63,7 @@ def test_a_call_shows_every_origin_that_it_can_have(reach, url, hosts):
         (
             "poll",
             {"url": "https://a.test/", "every": "1m", "next": "data.next ?? env.LAST"},
-            ["calls_out https://a.test", "calls_out any host", "reads_variables LAST"],
+            ["calls_out https://a.test", "reads_variables LAST"],
         ),
         (
             "crawl",
@@ -93,12 +93,17 @@ def test_an_input_shows_its_reach(reach, via, settings, expected):
         ),
         (
             {"agent": "claude_api", "with": ASK | {"model": "haiku"}},
-            ["spends haiku, within $2.00 a day", "calls_out https://api.anthropic.com"],
+            [
+                "spends haiku, within $2.00 a day",
+                "calls_out https://api.anthropic.com (or the home's agents.claude_api.base_url), "
+                "with that provider's key",
+            ],
         ),
         (
             {"agent": "codex", "with": ASK | {"allow_tools": True}},
             [
-                "runs_programs codex?",
+                "runs_programs codex (or the home's agents.codex.command), "
+                "which calls its own service?",
                 "runs_programs any program?",
                 "spends the program's own model, within $2.00 a day?",
                 "writes_files any folder?",

@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from typing import Literal
 
 import attrs
-import certifi
 
+from pipo_connectors.capabilities.certificates import trust_authorities
 from pipo_connectors.capabilities.mail.letters import Letter
 from pipo_connectors.email.addresses import Address
 from pipo_connectors.failures import FailureType, StepError
@@ -61,11 +61,7 @@ class MailServer:
 
     @functools.cached_property
     def _tls(self) -> ssl.SSLContext:
-        file, folder = self.environ.get("SSL_CERT_FILE"), self.environ.get("SSL_CERT_DIR")
-        context = ssl.create_default_context(cafile=file or None, capath=folder or None)
-        if not (file or folder):
-            context.load_verify_locations(certifi.where())
-        return context
+        return trust_authorities(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), self.environ)
 
     def _connect(self) -> smtplib.SMTP:
         # Left to itself, the library looks this machine's name up, which can take long.

@@ -13,6 +13,7 @@ import attrs
 import httpx
 import trio
 
+from pipo_connectors.capabilities.certificates import trust_authorities
 from pipo_connectors.capabilities.web.origins import web_url
 from pipo_connectors.failures import StepError
 
@@ -96,21 +97,7 @@ class Clients:
         return self._proxies.get(url.scheme) or self._proxies.get("all")
 
     def _load_certificates(self) -> None:
-        import certifi
-
-        file, folder = self._environ.get("SSL_CERT_FILE"), self._environ.get("SSL_CERT_DIR")
-        try:
-            if file or folder:
-                self._tls.load_verify_locations(file or None, folder or None)
-            else:
-                self._tls.load_verify_locations(certifi.where())
-                self._tls.load_default_certs()
-        except OSError as error:
-            raise StepError(
-                "connection",
-                f"the certificates in {file or folder} cannot be read: {error.strerror}",
-                hint="point SSL_CERT_FILE at a PEM file, or unset it",
-            ) from None
+        trust_authorities(self._tls, self._environ)
         self._has_certificates = True
 
 

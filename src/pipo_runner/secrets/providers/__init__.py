@@ -12,11 +12,16 @@ __all__ = ["resolve_secrets", "without_secrets"]
 
 
 def resolve_secrets(
-    references: Mapping[str, str], environ: Mapping[str, str], *, folder: str = "."
+    references: Mapping[str, str],
+    environ: Mapping[str, str],
+    *,
+    folder: str = ".",
+    others: Iterable[str] = (),
 ) -> dict[str, str]:
     """Give each name's value, or raise `PipoError` for the first that cannot be read.
 
-    Blocks, for a bounded time. A relative `file:` path starts at `folder`.
+    Blocks, for a bounded time. A relative `file:` path starts at `folder`. A program
+    that this runs is not shown the variables behind the `others` either.
     """
     readers: dict[str, Callable[[str], str]] = {}
     secrets = {}
@@ -24,7 +29,9 @@ def resolve_secrets(
         provider, _, address = reference.partition(":")
         try:
             if provider not in readers:
-                readers[provider] = _reader(provider, environ, folder, references.values())
+                readers[provider] = _reader(
+                    provider, environ, folder, [*references.values(), *others]
+                )
             secrets[name] = readers[provider](address)
         except PipoError as error:
             message = f"the secret '{name}' cannot be read: {error.message}"
