@@ -1,6 +1,7 @@
 """The requests of one crawl: one at a time, a delay apart, and as robots.txt allows (RFC 9309)."""
 
 import re
+from collections.abc import Callable
 
 from protego import Protego
 
@@ -27,6 +28,8 @@ _BUSY = (429, 503)
 _SHORTEST_REST_MS = 1_000
 _LONGEST_REST_MS = 300_000
 _ROBOTS_BYTES = 512 * 1024
+
+_Wish = Callable[[Answer], bool] | None
 
 
 class Closed(PipoError):
@@ -74,21 +77,21 @@ class Visits:
             raise Closed(origin, robots)
         return bool(await self._clock.in_thread(robots.can_fetch, address, _AGENT))
 
-    async def get(self, address: str) -> Answer:
+    async def get(self, address: str, wants_body: _Wish = None) -> Answer:
         """Give any answer, or raise `StepError`. A redirect is left to the caller to judge."""
-        answer = await self._send(address, rest=0)
+        answer = await self._send(address, wants_body, rest=0)
         if answer.status not in _BUSY:
             return answer
         rest = _SHORTEST_REST_MS if answer.retry_after is None else answer.retry_after * 1000
-        return await self._send(address, rest=min(rest, _LONGEST_REST_MS))
+        return await self._send(address, wants_body, rest=min(rest, _LONGEST_REST_MS))
 
-    async def _send(self, address: str, *, rest: float) -> Answer:
+    async def _send(self, address: str, wants_body: _Wish, *, rest: float) -> Answer:
         origin = origin_in(address)
         delay = max(self._delay, self._crawl_delays.get(origin, 0), rest)
         await self._clock.sleep(self._last_ended + delay - self._clock.steady())
         request = {"url": address, "success": ["200-399"], **self._credentials.get(origin, {})}
         try:
-            return await self._requester.send("GET", request)
+            return await self._requester.send("GET", request, wants_body=wants_body)
         finally:
             self._last_ended = self._clock.steady()
 

@@ -28,6 +28,10 @@ _ADDRESSES_PER_PAGE = 5
 _SPARE_ADDRESSES = 10_000
 
 
+def _is_html(answer: Answer) -> bool:
+    return media_type_of(answer) in _HTML
+
+
 @attrs.define(kw_only=True)
 class Walk:
     _settings: CrawlSettings
@@ -79,16 +83,16 @@ class Walk:
                         address, "robots.txt forbids it", "set robots: false if it is yours"
                     )
                 return None
-            answer = await self._visits.get(address)
+            answer = await self._visits.get(address, _is_html)
             if not (target := redirect_in(answer)):
                 if answer.status >= 300:
                     failure = answer.failure()
                     if answer.status not in (401, 403):
                         failure.hint = "check the link; the next crawl asks for it again"
                     raise failure
-                if is_start and media_type_of(answer) not in _HTML:
+                if is_start and not _is_html(answer):
                     self._pass_over(address, "it is not HTML", "read other answers with via: poll")
-                return answer if media_type_of(answer) in _HTML else None
+                return answer if _is_html(answer) else None
             if target not in self._scope:
                 if is_start:
                     why = f"it redirects outside the crawl, to a page of {origin_in(target)}"

@@ -175,6 +175,14 @@ async def test_nothing_is_crawled_until_robots_txt_can_be_read(web, autojump_clo
     assert ["robots.txt cannot be read" in failure for failure in web.failures] == [True, True]
 
 
+async def test_what_is_not_html_is_not_downloaded(web, autojump_clock):
+    web.pages = {"/": html("film"), "/film": httpx.Response(200, content=bytes(9_000))}
+    web.crawl(max_body=1_000)
+    await web.run()
+    assert web.asked[-1] == "/film"
+    assert "hint:" not in web.workspace.log()
+
+
 def test_a_bad_pattern_is_a_check_error(web):
     web.crawl(exclude=["("])
     compiled = compile_file(str(web.workspace.file), home=Home.at(str(web.workspace.home)))
