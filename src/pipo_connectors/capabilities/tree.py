@@ -45,6 +45,9 @@ class Tree:
         self._folder = folder
         self.matches = matches
         self._depth = depth
+        if not any(is_within(self.top, root) for root in folder.roots):
+            self.matches = lambda name: matches(name) and self.path_of(name) in folder.files
+            self._depth = 0
         self._real = os.path.join(os.path.realpath(self.top), "")
         folder.writes.watchers[self._real, matches] = self._sees
 

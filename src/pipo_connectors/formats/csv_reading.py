@@ -4,8 +4,8 @@ A row becomes a record, or is empty, or is an error that names its line. Reading
 error can follow records that were already yielded.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
 
 from pipo_connectors.formats.csv_dialect import SAMPLE_LINES, choose_delimiter
 from pipo_connectors.formats.csv_preamble import find_start, has_title, reads_as_prose
@@ -20,6 +20,7 @@ from pipo_connectors.formats.errors import FormatError, excerpt
 
 __all__ = ["read_records", "records_and_faults", "records_in_lines"]
 
+_LEADING_ROWS = 50
 _START_HINT = "if the table starts further down, put its first column's name in with.header"
 
 
@@ -58,11 +59,13 @@ def records_and_faults(
     """Yield each row's record or error. Raises only if the header cannot be made out."""
     table, delimiter, first_line = _table_in(lines, delimiter, header)
     rows = rows_and_faults(table, delimiter, first_line=first_line)
-    leading = list(islice(rows, 3))
+    leading = list(islice(rows, _LEADING_ROWS))
     sound = [row for row in leading if isinstance(row, Row)]
     if header is None and has_title(sound):
         _refuse_doubtful_title(sound[0], sound[1], delimiter)
-        del leading[0]
+        leading.remove(sound[0])
+    elif header is None and sound:
+        _refuse_preamble(sound)
     if not leading:
         return iter(())
     if isinstance(leading[0], FormatError):
@@ -94,6 +97,18 @@ def _refuse_doubtful_title(title: Row, below: Row, delimiter: str) -> None:
             f"hold {delimiter!r} as line {below.line} does",
             hint="for a title, put the first column's name in the input's with.header; for one "
             "column, set with.delimiter to a character that its cells do not hold",
+        )
+
+
+def _refuse_preamble(rows: Sequence[Row]) -> None:
+    """Notes above a table would be sent as its rows, and its real rows skipped as too wide."""
+    width = len(rows[0].cells)
+    table = list(dropwhile(lambda row: len(row.cells) <= width, rows))
+    if len(table) >= 3 and all(len(row.cells) != width for row in table):
+        raise FormatError(
+            f"line {rows[0].line} has {_cells(width)}, but the rows from line {table[0].line} on "
+            f"have {len(table[0].cells)}",
+            hint=f"name every column; {_START_HINT}",
         )
 
 

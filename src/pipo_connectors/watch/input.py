@@ -118,7 +118,8 @@ class WatchInput:
         listing = await self._clock.in_thread(self._tree.list_all)
         self._report_unreadable(listing)
         names = await self._clock.in_thread(snapshot.differences, listing)
-        self._notice(filter(self._tree.matches, names), listing, snapshot)
+        self._sending.forget_all_but(listing.stamps)
+        self._notice(names, listing, snapshot)
         return listing.folders
 
     async def _look_at(self, names: Iterable[str], snapshot: Snapshot) -> None:
@@ -132,7 +133,8 @@ class WatchInput:
             await self._sending.send(changes, self._tree, snapshot.sent)
 
     def _notice(self, names: Iterable[str], listing: Listing, snapshot: Snapshot) -> None:
-        for name in snapshot.notice(names, listing, self._clock.steady()):
+        watched = filter(self._tree.matches, names)
+        for name in snapshot.notice(watched, listing, self._clock.steady()):
             self._trail.log("info", f"{self._tree.path_of(name)!r} went before it had settled")
 
     def _report_unreadable(self, listing: Listing) -> None:

@@ -70,7 +70,7 @@ def parcels_of_rows(
                     parcel.marks[row_key] = number
                 yield parcel
     except FormatError as error:
-        yield Parcel(faults=[_in_file(path, error)])
+        raise _in_file(path, error) from None
     if faults > _MOST_FAULTS_LOGGED:
         total = FormatError(f"{faults:,} rows were skipped", hint="the first ones are logged above")
         yield Parcel(faults=[_in_file(path, total)])

@@ -1,7 +1,8 @@
 """Turn settled changes into packets, each committed with its file's new stamp."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 import attrs
 
@@ -29,6 +30,11 @@ def is_utf8(name: str) -> bool:
     return bool(clean(name) == name)
 
 
+class _Failure(NamedTuple):
+    stamp: str | None
+    may_pass: bool  # as a lack of permission does, without a change of the stamp
+
+
 @attrs.define
 class Sending:
     _settings: WatchSettings
@@ -38,7 +44,11 @@ class Sending:
     _clock: Clock
     _trail: Trail
     progress: dict[str, Value] = attrs.Factory(dict)  # the marks about rows
-    _failing: set[str] = attrs.Factory(set)  # names that were logged, and are tried at each scan
+    # Files that were logged and not sent, so a new start, with new settings, tries them again.
+    _failures: dict[str, _Failure] = attrs.Factory(dict)
+
+    def forget_all_but(self, names: Container[str]) -> None:
+        self._failures = {name: each for name, each in self._failures.items() if name in names}
 
     async def send(self, changes: Sequence[Change], tree: Tree, sent: dict[str, str]) -> None:
         parcels = self._gathered(changes, tree)
@@ -66,30 +76,31 @@ class Sending:
         yield gathered
 
     def _tried(self, change: Change, tree: Tree) -> Iterator[Parcel]:
+        earlier = self._failures.get(change.name)
+        if earlier == _Failure(change.after, may_pass=False):
+            return
         try:
             yield from self._parcels(change, tree)
         except PipoError as error:
-            if change.name not in self._failing:
-                self._failing.add(change.name)
+            failure = _Failure(change.after, may_pass=error.code == "io")
+            self._failures[change.name] = failure
+            if failure != earlier:
                 yield Parcel(faults=[error])
         else:
-            self._failing.discard(change.name)
+            self._failures.pop(change.name, None)
 
     def _parcels(self, change: Change, tree: Tree) -> Iterator[Parcel]:
         settings, name, path = self._settings, change.name, tree.path_of(change.name)
         done: dict[str, Value] = {name: change.after}
         if not is_utf8(name):
-            if change.after:
-                hint = "rename the file"
-                raise PipoError("decode", f"the name of {path!r} is not UTF-8", hint=hint)
-            return
+            raise PipoError("decode", f"the name of {path!r} is not UTF-8", hint="rename the file")
         if not change.after:
             done |= dict.fromkeys(self.progress.keys() & progress_keys(name))
         is_wanted = change.resumes or change.event in (settings.events or ("create", "change"))
         if not is_wanted or (change.after and tree.is_own_write(name)):
             yield Parcel(marks=done)
         elif refusal := self._too_large(change, path):
-            yield Parcel(marks=done, faults=[refusal])
+            raise refusal
         elif settings.read == "path" or not change.after:
             yield parcel_of_file(change, path, None, settings)
         elif (file := self._folder.open(path)) is None:

@@ -89,9 +89,33 @@ async def test_bad_files_are_logged_once_and_stop_no_other(workspace, autojump_c
     for name, content in files.items():
         append(workspace.folder / "in" / name, content)
     assert await rows_of(workspace, '{"t":NaN}\n7\n', "5.jsonl", max_size="1KiB") == [7]
-    await run_briefly(workspace)
     for cause in ("twice", "one JSON document", "larger than 1KiB", "line 1 is not JSON"):
         assert workspace.log().count(cause) == 1
+
+
+async def test_a_refused_file_is_read_once_the_settings_fit(workspace, autojump_clock):
+    content = "Stock\nBy me\nToday\nsku,name\n007,café\n8,x\n"
+    async with running(define(workspace, events=["create"])):
+        append(workspace.folder / "in/a.csv", content)
+        await trio.sleep(10)
+    assert arrived(workspace) == []
+    assert workspace.log().count("with.header") == 1
+    await run_briefly(define(workspace, events=["create"], header="sku"))
+    assert arrived(workspace) == TABLE
+
+
+async def test_a_file_rewritten_while_it_is_read_is_never_a_mixture(workspace, autojump_clock):
+    file, padding = workspace.folder / "in/a.jsonl", " " * 300_000 + "\n"
+    append(file, f"1{padding}" * 12)
+    async with running(define(workspace, {"buffer": {"max": 1}})) as live:
+        await live.do("pause")
+        await trio.sleep(3)
+        file.write_text(f"22{padding}" * 12)
+        await live.do("resume")
+        await trio.sleep(5)
+    old = arrived(workspace).count(1)
+    assert 0 < old < 12
+    assert arrived(workspace) == [1] * old + [22] * 12
 
 
 async def test_a_flood_of_bad_rows_is_summed_up(workspace, autojump_clock):
