@@ -93,7 +93,8 @@ def _enter(graph: Graph, move: Transition, node: Node) -> bool:
         return _leave(graph, move, node, work.apply(work.settings(scope), unit.data), node.readers)
     if isinstance(work, Tap):
         note = work.note(work.settings(scope), unit.data)
-        move.events.append((note.type, unit.cursor, _shown_note(graph, note), None))
+        type = note.type if note.type == "log" else graph.mask(note.type)
+        move.events.append((type, unit.cursor, _shown_note(graph, note), None))
         return _leave(graph, move, node, unit.data, node.readers)
     if isinstance(work, Choice):
         for branch, test, readers in work.branches:

@@ -128,7 +128,7 @@ class Runner:
             work.start_soon(parts.reads.run, parts.attempts.wake)
             work.start_soon(keep_house, parts)
             work.start_soon(sweep, parts)
-            work.start_soon(parts.services.shared(Caps).end_pauses)
+            parts.services.shared(Caps).keep_time_in(work)
             if self._lifetime.has_limits:
                 work.start_soon(self._lifetime.run)
             if stall := parts.versions.in_force.pipeline.delivered.stall:

@@ -118,7 +118,7 @@ def test_a_schema_that_strict_mode_would_change_or_refuse_is_not_strict(field):
     ("node", "environ", "words"),
     [
         (agent(), {}, "export ANTHROPIC_API_KEY"),
-        (agent(), {"ANTHROPIC_API_KEY": " "}, "is empty"),
+        (agent(), {"ANTHROPIC_API_KEY": ""}, "is empty"),
         (agent(model="mystery"), KEYS, "agents.claude_api.pricing"),
         (agent("openai_api"), {}, "export OPENAI_API_KEY"),
         (agent("openai_api", model="gpt"), KEYS, "agents.openai_api.pricing"),

@@ -1,7 +1,9 @@
 """One runner's caps: which are in force, which are lifted, and the pause that a day cap brings."""
 
 from collections.abc import Mapping
-from typing import Literal, NoReturn
+from typing import Literal
+
+import trio
 
 from pipo_lang.errors import PipoError
 from pipo_lang.model.pipeline import AgentBudget
@@ -17,7 +19,7 @@ __all__ = ["Caps", "Scope"]
 
 Scope = Literal["pipeline", "engine"]
 
-_LOOK_MS = 1_000  # the wall clock may jump, and a new version may raise the cap
+_LOOK_S = 1  # the wall clock may jump, and a new version may raise the cap
 
 
 class Caps:
@@ -26,6 +28,7 @@ class Caps:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._versions: Mapping[int, Version] = {}
+        self._timers: trio.Nursery | None = None
         self._until: dict[str, int] = {}  # when each lifted cap is back, and the warning may be
 
     def take_over(self, versions: Mapping[int, Version], facts: Mapping[str, Value]) -> None:
@@ -57,7 +60,9 @@ class Caps:
         kept = {"cap": scope, "resume_at": day.end, "spent_usd": spent, "message": message}
         times = {"window_start": iso_time(day.start), "resume_at": iso_time(day.end)}
         detail = {**kept, **times, "per_day": per_day, **more}
-        self._services.steering.pause("budget", detail=detail, budget=kept)
+        if self._services.steering.pause("budget", detail=detail, budget=kept):
+            assert self._timers
+            self._timers.start_soon(self._end_when_due, kept)
         return message
 
     def warn_if_due(self, day: Day, spent: float) -> None:
@@ -97,13 +102,18 @@ class Caps:
         lifted = "budget_override" if scope == "pipeline" else "engine_budget_override"
         return steering.resume({lifted: True, "until": iso_time(until)})
 
-    async def end_pauses(self) -> NoReturn:
+    def keep_time_in(self, nursery: trio.Nursery) -> None:
+        """Where the timers of pauses run, beginning with that of a pause from the last run."""
+        self._timers = nursery
+        if pause := self._services.steering.budget_pause:
+            nursery.start_soon(self._end_when_due, pause)
+
+    async def _end_when_due(self, pause: Value) -> None:
         steering = self._services.steering
-        while True:
-            pause = None if steering.ending else steering.budget_pause
-            if pause and self._why_it_is_over(pause):
+        while steering.budget_pause is pause and not steering.ending:
+            if self._why_it_is_over(pause):
                 self.resume(over_budget=False)
-            await steering.changed.wait(at_most_ms=_LOOK_MS if pause else None)
+            await trio.sleep(_LOOK_S)
 
     def _why_it_is_over(self, pause: Value) -> str | None:
         if self._services.setting.now() >= pause["resume_at"]:

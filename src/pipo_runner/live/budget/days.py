@@ -13,9 +13,11 @@ class Day(NamedTuple):
 
 def day_at(now: int, zone: str | None, reset_at: str = "00:00") -> Day:
     """With no zone, the system's. A clock change makes a day longer or shorter, never two."""
-    from pipo_connectors.timing import zone_named
+    place = None
+    if zone:
+        from pipo_connectors.timing import zone_named
 
-    place = zone_named(zone) if zone else None
+        place = zone_named(zone)
 
     def start_of(day: date) -> int:
         return round(datetime.combine(day, time.fromisoformat(reset_at), place).timestamp() * 1000)

@@ -16,7 +16,7 @@ from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.budget.metering import NodeSpend
 from pipo_runner.live.budget.prices import Prices
 from pipo_runner.live.granting.context import Granting, Services
-from pipo_runner.secrets.providers import resolve_secrets
+from pipo_runner.live.granting.home_secrets import HomeSecrets
 
 __all__ = ["grant"]
 
@@ -73,14 +73,10 @@ def _to_api(granting: Granting, provider: str, config: AgentSettings) -> dict[st
 
 
 def _key(services: Services, provider: str, reference: str) -> str:
-    name, setting = f"agents.{provider}.api_key", services.setting
-    key = resolve_secrets({name: reference}, setting.environ, folder=setting.home.path)[
-        name
-    ].strip()
-    if not key:
-        raise PipoError(
-            "config", f"the key in {reference} is empty", hint="put the API's key there"
-        )
-    services.masker.learn([(name, key)], are_passing=True)
     services.secret_references.add(reference)
+    name = f"agents.{provider}.api_key"
+    if not (key := services.shared(HomeSecrets).read(name, reference).strip()):
+        message = f"the key in {reference} is empty"
+        raise PipoError("config", message, hint="put the API's key there")
+    services.masker.learn([(name, key)])  # as it is sent
     return key
