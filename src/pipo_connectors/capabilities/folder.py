@@ -33,6 +33,7 @@ class Folder:
     roots: Sequence[str]  # folders below which packet data may choose a path
     protected: Sequence[str]  # real paths of files and folders that packet data may never name
     writable: bool
+    downloads: str | None = None  # a real path, open to packet data although it is in the home
     own: OwnFiles = attrs.Factory(OwnFiles)  # for an input
     writes: OwnWrites = attrs.Factory(OwnWrites)
 
@@ -50,7 +51,9 @@ class Folder:
         if named.count(os.sep) > _DEEPEST:
             raise _breach(path[:100] + "...", f"is more than {_DEEPEST} folders deep")
         real = os.path.realpath(named)
-        if named in self.files:
+        if named in self.files or (
+            self.downloads and is_within(os.path.dirname(real), self.downloads)
+        ):
             return real
         if not any(is_within(os.path.dirname(real), os.path.realpath(r)) for r in self.roots):
             raise _breach(path, f"leads outside {' and '.join([*self.roots] or self.files)}")

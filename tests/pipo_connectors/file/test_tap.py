@@ -50,6 +50,14 @@ async def test_packet_data_chooses_a_file_only_below_the_folder(workspace, autoj
     assert not (workspace.folder / "c").exists()
 
 
+async def test_a_path_that_is_all_data_may_be_a_download(workspace, autojump_clock):
+    download = workspace.journal.parent / "files/a"
+    define(workspace, "${data}", format="text")
+    await send(workspace, str(download), str(download.parent / "../b"))
+    assert download.read_text() == f"{download}\n"
+    assert sorted(workspace.states()) == ["dead_lettered", "delivered"]
+
+
 @pytest.mark.parametrize(("left", "kept"), [("sec", ""), ("x\n", "x\n")])
 async def test_only_a_record_that_a_crash_tore_is_dropped(workspace, left, kept, autojump_clock):
     await send(define(workspace, format="text"), "first")

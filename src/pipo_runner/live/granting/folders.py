@@ -39,12 +39,14 @@ def folder_for(granting: Granting, grants: Sequence[Grant]) -> Folder:
     # Where the author keeps their own folder inside the home, only the journals are barred.
     inside_home = all(is_within(os.path.dirname(os.path.realpath(r)), home.path) for r in roots)
     own_files = [os.path.realpath(absolute(name)) for name in (plan.file, *plan.files)]
+    is_all_packet_data = any(not (each.target or each.whole) for each in grants)
     return Folder(
         base=base,
         files=frozenset(absolute(render(each.target)) for each in grants if each.whole),
         roots=roots,
         protected=[*own_files, home.pipelines if inside_home else home.path],
         writable=any(each.kind == "write" for each in grants),
+        downloads=os.path.realpath(home.downloads_of(plan.name)) if is_all_packet_data else None,
         writes=granting.services.shared(_own_writes),
     )
 
