@@ -19,7 +19,7 @@ from pipo_lang.model.json_schema import schema_of
 from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.wording import quoted
 
-__all__ = ["shape_findings"]
+__all__ = ["shape_findings", "violations_of"]
 
 _ROLES = {"via": "input", "to": "output", "check": "delivery check"}
 _ESCAPE_CLASS_OR_END = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$")
@@ -44,11 +44,11 @@ def _misshapen(definition: Any, catalog: Catalog) -> Iterator[Finding]:
             hint="a pipeline needs pipo: 1, a name, an input and an output",
         )
         return
-    yield from _violations(definition, Pipeline, ())
+    yield from violations_of(definition, Pipeline, ())
     yield from _stall_without_a_time(definition)
     for block in blocks_in(definition, catalog):
         if block.declaration:
-            yield from _violations(block.written, block.declaration.settings, block.path)
+            yield from violations_of(block.written, block.declaration.settings, block.path)
         elif block.verb in _ROLES:
             yield from _unknown_connector(block, definition, catalog)
 
@@ -95,7 +95,7 @@ def _unknown_connector(block: Block, definition: Any, catalog: Catalog) -> Itera
     )
 
 
-def _violations(value: Any, cls: type, base: KeyPath) -> Iterator[Finding]:
+def violations_of(value: Any, cls: type, base: KeyPath) -> Iterator[Finding]:
     for error in _validator_for(cls).iter_errors(value):
         yield from findings_for(error, base)
 

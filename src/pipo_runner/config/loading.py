@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from pipo_lang.checking.findings import Finding, located
-from pipo_lang.checking.shape import _violations
+from pipo_lang.checking.shape import violations_of
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import MAX_BYTES, Document, Position, YamlError, load, source_text
 from pipo_lang.model.structure import structure
@@ -93,7 +93,7 @@ def _read(path: str) -> bytes:
 
 def _checked(path: str, document: Document, shape: type, rules: Rules) -> Value:
     findings = [
-        _in_its_list(each, document.value) for each in _violations(document.value, shape, ())
+        _in_its_list(each, document.value) for each in violations_of(document.value, shape, ())
     ]
     findings += rules(Written(document.value, {each.path for each in findings}))
     if found := located(findings, document):
