@@ -13,6 +13,11 @@ from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY
 __all__ = ["after_check", "after_write", "ask", "prepare_write"]
 
 _RECHECK_MS = 250
+_USUAL_HINT = "see that delivered.with describes what the output writes"
+_HINTS = {
+    "external": "see that the receiver runs `pipo ack`, or raise delivered.within",
+    "downstream": "get the receiver's packet delivered first, and then replay this one",
+}
 
 
 def prepare_write(graph: Graph, move: Transition) -> None:
@@ -87,9 +92,7 @@ def after_check(graph: Graph, move: Transition, why_not: str | None) -> None:
         failure = Failure(
             "delivery.unverified",
             f"written, but not verified{when}: {why_not}",
-            hint="see that the receiver runs `pipo ack`, or raise delivered.within"
-            if graph.output.awaits_ack
-            else "see that delivered.with describes what the output writes",
+            hint=_HINTS.get(graph.pipeline.delivered.check, _USUAL_HINT),
             types=["unverified"],
         )
         fail(graph, move, failure, graph.output.on_fail)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pipo_lang.values import Value, write_json
-from pipo_runner.journal.hiding import parsed
+from pipo_runner.journal.hiding import parsed, parsed_source
 from pipo_runner.journal.vocabulary import NAMES, is_own_event
 
 __all__ = ["Screen"]
@@ -53,7 +53,7 @@ class Screen:
     def summary(self, row: dict[str, Any]) -> dict[str, Any]:
         meta = parsed(row["meta"]) or {}
         shown = row | {
-            "source": self.text(row["source"]),
+            "source": self.text(parsed_source(row["source"])),
             "upstream": meta.pop("upstream", None),
             "error": self.record(parsed(row["error"])),
         }

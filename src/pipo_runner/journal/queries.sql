@@ -102,10 +102,11 @@ delete from claimed_keys
 where key in (select key from claimed_keys where until <= ? limit ?);
 
 -- name: packets_with_keys
+-- What another version rejected may be welcome now.
 select json_group_object(claimed.key, json_array(packet, state, error))
 from json_each(:keys) as wanted cross join claimed_keys as claimed on claimed.key = wanted.value
 left join units on units.id = packet
-where until is null or until > :now;
+where (until is null or until > :now) and (state is not 'rejected' or version = :version);
 
 -- name: add_purge
 insert or replace into purges values (?, ?, ?);

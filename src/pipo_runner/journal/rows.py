@@ -8,8 +8,8 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_stored_json
 from pipo_runner.flow.moves import RESUMED, Copies, Lost, Outcome, Transition
 from pipo_runner.flow.units import EarlierWrite, Unit
-from pipo_runner.journal.hiding import parsed
-from pipo_runner.secrets.masking import Masker
+from pipo_runner.journal.hiding import AS_JSON, parsed, parsed_source
+from pipo_runner.secrets.masking import Masker, holds_references
 
 __all__ = ["Change", "Row", "Rows", "event_row"]
 
@@ -49,7 +49,7 @@ class Rows:
                 u.lane,
                 u.input,
                 u.trigger,
-                u.source,
+                self._stored_source(u.source),
                 u.received_at,
                 meta,
             )
@@ -76,6 +76,7 @@ class Rows:
         """A unit, and the outcome with which it would take up its work."""
         *fields, error, result, delivery, notes, meta, copies, payloads = row
         unit = Unit(*fields)
+        source, unit.source = unit.source, parsed_source(unit.source)
         if unit.kind != "packet":
             unit.branch = unit.id.partition(":")[2]
         if error:
@@ -87,6 +88,8 @@ class Rows:
                 # These two hold even for a unit that is lost: its next letter's id needs them.
                 unit.iteration, unit.revivals, earlier = parsed(notes)
                 unit.earlier = earlier and EarlierWrite(*self.restored(notes)[2])
+            if source.startswith(AS_JSON):
+                unit.source = self.restored(source[1:])
             if meta:
                 unit.meta = self.restored(meta)
             if result:
@@ -108,3 +111,11 @@ class Rows:
 
     def restored(self, text: str) -> Value:
         return read_stored_json(self._masker.from_stored(text))
+
+    def _stored_source(self, source: str) -> str:
+        """Nearly always the plain text, but a polled URL, say, may hold a secret."""
+        if self._masker.has_references or source.startswith(AS_JSON):
+            stored = self.stored(source)
+            if holds_references(stored) or source.startswith(AS_JSON):
+                return AS_JSON + stored
+        return source

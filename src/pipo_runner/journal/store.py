@@ -174,11 +174,11 @@ class Journal:
     def marks(self, scope: str) -> list[Row]:
         return list(read_stored_json(self._one("marks", (scope,))[0]))
 
-    def packets_with_keys(self, keys: Sequence[str], now: int) -> dict[str, Value]:
+    def packets_with_keys(self, keys: Sequence[str], version: int, now: int) -> dict[str, Value]:
         """The id, state and error of each. Quick, and never waits for another reader."""
         self._glancer = self._glancer or connect(self._path, "ro")
         with self._reporting():
-            asked = {"keys": write_json(keys), "now": now}
+            asked = {"keys": write_json(keys), "version": version, "now": now}
             ((found,),) = self._glancer.execute(self._sql["packets_with_keys"], asked).fetchall()
         return dict(read_stored_json(found))
 

@@ -24,7 +24,7 @@ __all__ = ["Reads"]
 
 _RETRY_S = 1
 _MANY = 64
-_QUIET_MS = 100
+_QUIET_MS = 50
 _INTAKE_SHARE = 0.95  # new packets for each that is read, so that a backlog always shrinks
 _LONGEST_SHARE_S = 0.0001  # for each that is read
 

@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 from pipo_lang.errors import PipoError
 from pipo_lang.values import read_stored_json, write_json
 
-__all__ = ["Masker", "hide_references"]
+__all__ = ["Masker", "hide_references", "holds_references"]
 
 _SHORTEST_STORED = 8
 # By common encoders, and last as Pipo's own requests carry a path and a query.
@@ -23,9 +23,13 @@ _BASIC_AUTH = re.compile(r"(?i)(?<=basic )[A-Za-z0-9+/]+={0,2}")
 _REFERENCE = re.compile("\x01([^:]*):([^\x02]*)\x02")
 
 
+def holds_references(stored: str) -> bool:
+    return "\x01" in stored
+
+
 def hide_references(stored: str) -> str:
     """Stored JSON as people may see it. This needs no secret."""
-    return _REFERENCE.sub("***", stored) if "\x01" in stored else stored
+    return _REFERENCE.sub("***", stored) if holds_references(stored) else stored
 
 
 class Masker:
@@ -94,7 +98,7 @@ class Masker:
 
     def from_stored(self, stored: str) -> str:
         """Give exactly the text that `to_stored` was given, or raise `PipoError`."""
-        return _REFERENCE.sub(self._restore, stored) if "\x01" in stored else stored
+        return _REFERENCE.sub(self._restore, stored) if holds_references(stored) else stored
 
     def _restore(self, reference: re.Match[str]) -> str:
         if reference[1] in self._restored:

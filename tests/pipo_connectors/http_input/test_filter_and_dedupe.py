@@ -44,6 +44,16 @@ async def test_a_redelivery_at_once_or_after_a_restart_is_one_packet_and_one_tap
     assert workspace.log().count("tapped e1") == 1
 
 
+async def test_a_repeat_of_a_purged_packet_is_not_called_delivered(workspace):
+    fails = {"transform": "map", "with": {"data": "${lower(data.id)}"}}
+    workspace.define(input=http(respond="delivered") | BY_ID, nodes={"fails": fails})
+    async with workspace.running() as live:
+        first = (await live.post({"id": 1})).json()
+        await live.do("purge", all=True)
+        again = await live.post({"id": 1})
+    assert again.json() == {"packet_id": first["packet_id"], "state": "accepted", "duplicate": True}
+
+
 async def test_a_key_expires(workspace):
     workspace.define(input=http() | BY_ID)
     ids = []

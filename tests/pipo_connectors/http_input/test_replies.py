@@ -58,6 +58,17 @@ async def test_a_reply_that_fails_gives_way_to_the_usual_answer(workspace, data,
     assert "with.reply failed" in workspace.log()
 
 
+async def test_after_a_fan_out_the_reply_has_the_data_that_fanned_out(workspace):
+    copies = {name: {"from": "double", "filter": "true"} for name in "ab"}
+    workspace.define(
+        input=http(respond="delivered", reply={"body": "${data}"}),
+        nodes={"double": DOUBLE, **copies},
+        output={"from": ["a", "b"], **to_file()},
+    )
+    async with workspace.running() as live:
+        assert (await live.post({"text": "abc"})).json() == {"n": 6}
+
+
 async def test_waiting_for_delivery_shows_the_final_data_and_only_for_a_success(workspace):
     input = http(respond="delivered", reply={"body": "${data}"})
     keys = {"filter": "!data.spam", "validate": ["data.text != ''"]}

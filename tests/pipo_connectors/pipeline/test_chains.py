@@ -207,6 +207,7 @@ async def test_a_dead_letter_is_replayed_at_the_receiver_and_then_the_sender(wor
         await sender.accept({"n": 1})
         await until(lambda: workspace.states() == ["dead_lettered"])
         assert store.units()[0]["error"]["message"] in workspace.units()[0]["error"]["message"]
+        assert "receiver's packet delivered first" in workspace.units()[0]["error"]["hint"]
         store.query("alter table rows add n")
         await receiver.do("replay", all=True)
         await sender.do("replay", all=True)
@@ -214,3 +215,11 @@ async def test_a_dead_letter_is_replayed_at_the_receiver_and_then_the_sender(wor
     (unit,) = workspace.units()
     assert (unit["state"], unit["result"]["duplicate"], stored(store)) == ("delivered", True, [1])
     assert unknown == {"packets": [{"packet_id": "gone", "state": None, "error": None}]}
+
+
+async def test_a_rejected_packet_is_taken_on_replay_once_the_receiver_is_mended(workspace, store):
+    async with store.define(input=FROM_TEST | {"validate": ["data.n > 1"]}).running():
+        await workspace.define(output=to_store()).deliver({"n": 1})
+    async with store.define().running(), workspace.running() as sender:
+        await sender.do("replay", all=True)
+    assert (workspace.states(), store.states()) == (["delivered"], ["rejected", "delivered"])

@@ -1,3 +1,4 @@
+import json
 import socket
 
 import pytest
@@ -95,6 +96,32 @@ async def test_a_packet_that_holds_a_since_changed_secret_is_dead_lettered(works
     await leave_pending(workspace, {"note": "old secret"}, environ={"S": "old secret"})
     await workspace.deliver(environ={"S": "new secret"})
     assert workspace.units()[0]["error"]["code"] == "secret.changed"
+
+
+@pytest.mark.parametrize("source", ["https://feed.test/?key=hidden-key", "\x02not json"])
+async def test_a_source_comes_back_whole_and_its_secret_is_never_stored(workspace, source):
+    note = {"transform": "map", "with": {"data": "${meta.source}"}}
+    workspace.define(
+        secrets={"s": "env:S"}, nodes={"note": note}, output=to_file(), input={"via": "push"}
+    )
+    async with workspace.running(environ={"S": "hidden-key"}) as live:
+        await live.do("pause")
+        await live.do("push", data={}, source=source)
+    async with workspace.running(environ={"S": "hidden-key"}) as live:
+        await live.do("resume")
+        (listed,) = (await live.do("packets"))["packets"]
+
+    assert json.loads(workspace.text())["data"] == source
+    assert listed["source"] == source.replace("hidden-key", "***")
+    assert not any(b"hidden-key" in f.read_bytes() for f in workspace.journal.parent.iterdir())
+
+
+async def test_packet_data_cannot_name_the_file_of_a_secret(workspace):
+    (key := workspace.folder / "key.txt").write_text("hidden-key")
+    workspace.define(secrets={"s": "file:key.txt"}, output=to_file("${data}"))
+    await workspace.deliver("key.txt", "other.txt")
+    assert workspace.states() == ["dead_lettered", "delivered"]
+    assert key.read_text() == "hidden-key"
 
 
 async def test_a_secret_is_masked_in_errors_and_answers(workspace):

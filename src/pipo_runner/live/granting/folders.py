@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import attrs
@@ -39,6 +39,8 @@ def folder_for(granting: Granting, grants: Sequence[Grant]) -> Folder:
     # Where the author keeps their own folder inside the home, only the journals are barred.
     inside_home = all(is_within(os.path.dirname(os.path.realpath(r)), home.path) for r in roots)
     own_files = [os.path.realpath(absolute(name)) for name in (plan.file, *plan.files)]
+    own_files += _secret_files(granting.graph.pipeline.secrets.values(), base)
+    own_files += _secret_files(granting.services.setting.secret_references, home.path)
     is_all_packet_data = any(not (each.target or each.whole) for each in grants)
     return Folder(
         base=base,
@@ -49,6 +51,12 @@ def folder_for(granting: Granting, grants: Sequence[Grant]) -> Folder:
         downloads=os.path.realpath(home.downloads_of(plan.name)) if is_all_packet_data else None,
         writes=granting.services.shared(_own_writes),
     )
+
+
+def _secret_files(references: Iterable[str], folder: str) -> Iterator[str]:
+    for provider, _, address in (each.partition(":") for each in references):
+        if provider == "file":
+            yield os.path.realpath(os.path.join(folder, os.path.expanduser(address)))
 
 
 def _own_writes(services: Services) -> OwnWrites:

@@ -30,7 +30,13 @@ class StepMemory:
             f"{self._step} {hashlib.sha256(target.encode(errors='replace')).hexdigest()[:16]}"
         )
         await self._commit([])  # the marks of a cancelled feed may still be on their way
-        return await services.setting.threads.run(self._read, self._scope)
+        kept, lost = await services.setting.threads.run(self._read, self._scope)
+        if lost:
+            services.log.warn(
+                f"{self._step} forgets {lost} of the places it had reached, which held a secret "
+                "that has since changed (hint: some items may come again; `dedupe` drops them)"
+            )
+        return kept
 
     async def save(self, marks: Marks) -> None:
         await self._commit(self.statements(marks))
@@ -43,12 +49,17 @@ class StepMemory:
         pairs = [(stored(key), None if v is None else stored(v)) for key, v in marks.items()]
         return set_marks(self._scope, pairs)
 
-    def _read(self, scope: str) -> dict[str, Value]:
-        restored, kept = self._services.rows.restored, {}
-        for key, value in self._services.journal.marks(scope):
-            with suppress(PipoError):  # it held a secret that has since changed
+    def _read(self, scope: str) -> tuple[dict[str, Value], int]:
+        """Those that can be restored, and how many cannot."""
+        restored, kept, marks = (
+            self._services.rows.restored,
+            {},
+            self._services.journal.marks(scope),
+        )
+        for key, value in marks:
+            with suppress(PipoError):
                 kept[restored(key)] = restored(value)
-        return kept
+        return kept, len(marks) - len(kept)
 
     async def _commit(self, statements: list[Statement]) -> None:
         while True:

@@ -102,6 +102,7 @@ class Admission:
             self.accepted -= sum(move.events[0][0] == "packet.accepted" for move in commit.refused)
         self.pending -= [unit.kind for unit in ended].count("packet")
         if self.followers:
+            self.followers.note_data(move.unit for move in moves)
             self.followers.tell((unit.id, unit) for unit in ended)
             escalated = (move.unit for move in moves if move.unit.state == "escalated")
             self.followers.tell((unit.packet_id, unit) for unit in escalated)
@@ -116,7 +117,8 @@ class Admission:
         """Leave out what is filtered or a repeat, and take in the copies of what fans out."""
         onces = [record.once and digest_of(record.once) for record in records]
         keys = [key for key in (*onces, *(move.unit.dedupe_key for move in moves)) if key]
-        screening = self._repeats.screen(keys, self._now()) if keys else None
+        version = self._versions.in_force.version
+        screening = self._repeats.screen(keys, version, self._now()) if keys else None
         receipts = [
             self._receipt(move, once, screening, follow)
             for move, once in zip(moves, onces, strict=True)
@@ -127,7 +129,8 @@ class Admission:
         if screening:
             ticket.statements += screening.statements(ticket)
         for receipt in receipts if follow else ():
-            if receipt.state == "accepted":
+            is_removed = screening and receipt.packet_id in screening.removed
+            if receipt.state == "accepted" and not is_removed:
                 self.followers.follow(receipt)
         for each in (ticket, *(screening.awaited if screening else ())):
             await each.done.wait()

@@ -36,10 +36,17 @@ class Followers:
             if others.pop(id(receipt), None) and not others:
                 del self._waiting[receipt.packet_id]
 
+    def note_data(self, units: Iterable[Unit]) -> None:
+        """A packet that has fanned out is read back without its data, and settles so."""
+        for unit in units:
+            if unit.id in self._waiting and (unit.data is not None or unit.size):
+                for receipt, _ in self._waiting[unit.id].values():
+                    receipt.data = unit.data
+
     def tell(self, units: Iterable[tuple[str, Unit]]) -> None:
         for id, unit in units:
             for receipt, settled in self._waiting.pop(id, {}).values():
-                receipt.state, receipt.data = unit.state, unit.data
+                receipt.state = unit.state
                 receipt.error = (unit.error or {}).get("message")
                 settled.set()
 

@@ -22,12 +22,13 @@ class Repeats:
         self._journal = journal
         self._uncommitted: dict[str, tuple[Unit, Ticket]] = {}  # by key
 
-    def screen(self, keys: Sequence[str], now: int) -> "Screening":
+    def screen(self, keys: Sequence[str], version: int, now: int) -> "Screening":
         if any(ticket.done.is_set() for _, ticket in self._uncommitted.values()):
             self._uncommitted = {
                 key: each for key, each in self._uncommitted.items() if not each[1].done.is_set()
             }
-        return Screening(self._uncommitted, self._journal.packets_with_keys(keys, now), now)
+        stored = self._journal.packets_with_keys(keys, version, now)
+        return Screening(self._uncommitted, stored, now)
 
 
 class Screening:
@@ -41,6 +42,7 @@ class Screening:
         self._now = now
         self._claims: dict[str, tuple[Unit, int | None]] = {}
         self.awaited: list[Ticket] = []  # a repeat is safe only once its first is
+        self.removed: set[str] = set()  # firsts that were purged or expired, and so never settle
 
     def first_of(self, key: str, *, follow: bool) -> Receipt | None:
         if stored := self._stored.get(key):
@@ -52,9 +54,11 @@ class Screening:
         else:
             return None
         receipt = rejection(id, error) if state == "rejected" else Receipt(id)
-        if follow and state in (*SETTLED, "escalated", None):  # None: retention has removed it
-            receipt.state, receipt.error = state or "delivered", error.get("message")
+        if follow and state in (*SETTLED, "escalated"):
+            receipt.state, receipt.error = state, error.get("message")
         receipt.is_duplicate = True
+        if state is None:
+            self.removed.add(id)
         return receipt
 
     def claim(self, key: str, unit: Unit, *, for_ms: int | None) -> None:
