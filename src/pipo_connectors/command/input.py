@@ -43,13 +43,13 @@ class CommandInput:
             command=settings.command, args=settings.args, cwd=settings.cwd, env=settings.env
         )
         self._program = program
-        self._backlog = Backlog(intake, memory, source=settings.command)
+        self._backlog = Backlog(intake, memory, trail, source=settings.command)
         self._clock = clock
         self._trail = trail
 
     async def run(self) -> None:
         try:
-            await self._backlog.resume(f"{self._settings.parse} {self._settings.command}")
+            await self._backlog.resume()
             await self._keep_running()
         finally:
             with self._clock.within(_SAVING_MS) as saving:

@@ -1,6 +1,7 @@
 """One crawl: breadth first from the start pages, handing over each page that has changed."""
 
 from collections import deque
+from collections.abc import Callable
 
 import attrs
 
@@ -36,6 +37,7 @@ def _is_html(answer: Answer) -> bool:
 class Walk:
     _settings: CrawlSettings
     _scope: Scope
+    _without_secrets: Callable[[str], str]
     _visits: Visits
     _seen: Seen
     _clock: Clock
@@ -112,9 +114,9 @@ class Walk:
             self._queue(links, depth + 1)
         record = Record(page | {"depth": depth}, url := page["url"])
         if self._settings.emit == "changed":
-            if self._seen.meet(url) == fingerprint:
+            if self._seen.meet(key := self._without_secrets(url)) == fingerprint:
                 return
-            record.marks = marks_for(url, fingerprint)
+            record.marks = marks_for(key, fingerprint)
         await self._seen.hand_over([record], {})
 
     def _read(self, answer: Answer) -> tuple[dict[str, Value], str, list[str]]:
@@ -123,7 +125,8 @@ class Walk:
         except FormatError as error:
             what = f"answered, but that cannot be read: {error.message}"
             raise answer.request.failure("decode", what, hint=error.hint) from None
-        fingerprint = fingerprint_of([page["title"], page["text"], page["links"]])
+        content = [page["title"] or "", page["text"], *page["links"]]
+        fingerprint = fingerprint_of(list(map(self._without_secrets, content)))
         return page, fingerprint, [link for link in page["links"] if link in self._scope]
 
     def _queue(self, links: list[str], depth: int) -> None:

@@ -60,18 +60,29 @@ class Rounds:
     def trigger(self) -> None:
         self._triggered.set()
 
-    async def run(self, round: Callable[[], Awaitable[Marks]], kept: Marks) -> NoReturn:
-        """A round gives the marks that close it, or raises `NoRoom` or `PipoError`."""
+    async def run(
+        self,
+        round: Callable[[], Awaitable[Marks]],
+        kept: Marks,
+        *,
+        is_urgent: Callable[[], bool] = lambda: False,
+    ) -> NoReturn:
+        """A round gives the marks that close it, or raises `NoRoom` or `PipoError`.
+
+        An urgent one does not wait for the timetable.
+        """
         now = self._clock.now()
         last = min(kept.get("last", 0), now)  # the clock may have been set back
         is_overdue = not self._timetable and (not last or last + self._every <= now)
-        due = now if is_overdue or kept.get("unfinished") else self._regular(last)
+        due = now if is_overdue or kept.get("unfinished") or is_urgent() else self._regular(last)
         due = max(due, min(kept.get("not_before", 0), now + _LONGEST_POSTPONEMENT_MS))
         while True:
             await self._clock.sleep_until(due, unless=self._triggered)
-            due = await self._attempt(round)
+            due = await self._attempt(round, is_urgent)
 
-    async def _attempt(self, round: Callable[[], Awaitable[Marks]]) -> float:
+    async def _attempt(
+        self, round: Callable[[], Awaitable[Marks]], is_urgent: Callable[[], bool]
+    ) -> float:
         """Give the time of the next one."""
         now, began = self._clock.now, self._clock.now()
         if self._pace.is_long:
@@ -87,7 +98,8 @@ class Rounds:
         self._retry_ms = _FIRST_RETRY_MS
         last = now() if self._pace.is_long else began
         await self._memory.save({**closing, "last": last, "not_before": None, "unfinished": None})
-        return self._regular(last)
+        due = self._regular(last)
+        return min(due, now() + _FIRST_RETRY_MS) if is_urgent() else due
 
     async def _after_failure(self, error: PipoError, last: float) -> float:
         now = self._clock.now()

@@ -1,7 +1,8 @@
 """The keys that an input has seen, each with a fingerprint of its content.
 
-A key's mark is `[fingerprint]` while it keeps appearing, and `[fingerprint, round]` once it has
-gone. So a round in which nothing came, went or changed writes none of them.
+A key's mark is `[fingerprint]` while it keeps appearing, and `[fingerprint, round, rank]` once it
+has gone. So a round in which nothing came, went or changed writes none of them. Marks outlive
+retention, so they are named by a hash, and `rank` stands in for the order of the keys.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from pipo_lang.values import Value, write_json
 __all__ = ["Seen", "fingerprint_of", "marks_for"]
 
 _PREFIX = "seen "
-_LONGEST_KEY = 200
+_SORTED_CHARACTERS = 200
 
 
 def fingerprint_of(value: Value) -> str:
@@ -36,6 +37,7 @@ class Seen:
         self._memory = memory
         self._marks: dict[str, Value] = {}
         self._met: set[str] = set()
+        self._keys: dict[str, str] = {}  # by name: those met in this run that have not gone yet
         self._round = 0
 
     async def load(self) -> Marks:
@@ -63,6 +65,7 @@ class Seen:
     def meet(self, key: str) -> str | None:
         """Note that the key is still there, and give its fingerprint if it is known."""
         self._met.add(name := _name_of(key))
+        self._keys[name] = key[:_SORTED_CHARACTERS]
         return self._marks[name][0] if name in self._marks else None
 
     async def hand_over(self, records: Sequence[Record], marks: Marks) -> None:
@@ -84,12 +87,13 @@ class Seen:
             return {}
         self._round += 1
         changes: dict[str, Value] = {}
-        for name, mark in self._marks.items():
-            if (name in met) == (len(mark) > 1):
-                changes[name] = mark[:1] if name in met else [mark[0], self._round]
+        turned = [name for name, mark in self._marks.items() if (name in met) == (len(mark) > 1)]
+        for rank, name in enumerate(sorted(turned, key=lambda name: self._keys.get(name, name))):
+            changes[name] = self._marks[name][:1] + ([] if name in met else [self._round, rank])
+        self._keys = {name: self._keys[name] for name in met}
         self._marks |= changes
         if (excess := len(self._marks) - self._remember) > 0:
-            gone = ((mark[1], name) for name, mark in self._marks.items() if mark[1:])
+            gone = ((mark[1:], name) for name, mark in self._marks.items() if mark[1:])
             for _, name in heapq.nsmallest(excess, gone):
                 del self._marks[name]
                 changes[name] = None
@@ -97,4 +101,4 @@ class Seen:
 
 
 def _name_of(key: str) -> str:
-    return _PREFIX + (key if len(key) <= _LONGEST_KEY else fingerprint_of(key))
+    return _PREFIX + fingerprint_of(key)

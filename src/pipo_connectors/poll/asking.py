@@ -10,9 +10,10 @@ from pipo_connectors.fetching.credentials import auth_of
 from pipo_connectors.http_call.requester import Requester
 from pipo_connectors.http_call.statuses import statuses_in
 from pipo_connectors.poll.manifest import POLL, PollSettings
+from pipo_lang.templates import variables_read
 from pipo_lang.values import Value, as_text
 
-__all__ = ["Asking", "Place", "validators_of"]
+__all__ = ["Asking", "Place"]
 
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 _LONGEST_TRAIL = 100
@@ -33,12 +34,6 @@ class Place:
         return attrs.asdict(attrs.evolve(self, trail=self.trail[-_LONGEST_TRAIL:]))
 
 
-def validators_of(answer: Answer) -> dict[str, str]:
-    """Only a GET can be conditional in this way: other methods would be answered with 412."""
-    names = _VALIDATORS if answer.request.method == "GET" else {}
-    return {sent: answer.headers[got] for got, sent in names.items() if got in answer.headers}
-
-
 class Asking:
     def __init__(
         self, settings: PollSettings, requester: Requester, expressions: Expressions
@@ -50,6 +45,14 @@ class Asking:
         self._auth = auth_of(settings.auth)
         self._success = [*(settings.success or ["2xx"]), 304]
         statuses_in(self._success)  # a mistake refuses the start
+        read = variables_read(f"${{{settings.next}}}", expressions.parse) if settings.next else ()
+        self._pages_by_header = "link" in read or "response" in read
+
+    def validators_of(self, answer: Answer) -> dict[str, str]:
+        # Other methods would be answered with 412. And a 304 vouches only for the body: it need
+        # not carry a header that now names a next page.
+        names = _VALIDATORS if answer.request.method == "GET" and not self._pages_by_header else {}
+        return {sent: answer.headers[got] for got, sent in names.items() if got in answer.headers}
 
     def render(self, *, since: Value, number: int) -> dict[str, Value]:
         rendered: dict[str, Value] = self._render(self._scope(cursor=since, page=number))

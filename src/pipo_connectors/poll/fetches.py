@@ -2,7 +2,8 @@
 
 Beside the keys, the position is three marks, each committed with a page's last packets. `cursor`
 moves only with the last page. Until then, `unread` is where to carry on. `primed` says that what
-was there at first has been read.
+was there at first has been read. Two more tell what to expect: `kind` is that of the last answer,
+and `matched` is a fingerprint of the `items` that has been seen to give something.
 """
 
 from functools import partial
@@ -16,10 +17,12 @@ from pipo_connectors.capabilities.web import Answer
 from pipo_connectors.failures import StepError
 from pipo_connectors.fetching.addresses import address_of
 from pipo_connectors.fetching.seen import Seen, fingerprint_of
-from pipo_connectors.poll.asking import Asking, Place, validators_of
+from pipo_connectors.poll.asking import Asking, Place
 from pipo_connectors.poll.manifest import PollSettings
 from pipo_connectors.poll.news import news_in
 from pipo_connectors.poll.pages import Page, PageReader
+from pipo_connectors.poll.shapes import UNSTRUCTURED
+from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, as_text
 
 __all__ = ["Fetches"]
@@ -48,6 +51,16 @@ class Fetches:
     _position: dict[str, Value]
     _first: _FirstPage | None = None
     _has_warned_of_cap: bool = False
+    _has_warned_of_items: bool = False
+    _is_held: bool = False  # by an `items` that looks mistaken
+
+    def owes_baseline(self) -> bool:
+        """Whatever appears before the baseline is taken will never be sent."""
+        return self._is_priming and not self._is_held
+
+    @property
+    def _is_priming(self) -> bool:
+        return not (self._settings.backfill or self._position.get("primed"))
 
     async def fetch(self) -> bool:
         """Say whether it read all there is."""
@@ -61,7 +74,7 @@ class Fetches:
                     await self._commit({"unread": None})  # such an address may have expired
                 raise
             if following is None:
-                return not unread
+                return not (unread or self._is_held)
             place = following
         self._tell_of_cap(place)
         return not self._settings.cursor
@@ -82,19 +95,51 @@ class Fetches:
             await self._commit(self._moved(place.cursor, None, is_last_allowed=is_last_allowed))
             return None
 
-        read = partial(self._reader.read, number=place.number, since=since, cursor=place.cursor)
+        read = partial(
+            self._reader.read,
+            number=place.number,
+            since=since,
+            cursor=place.cursor,
+            kind_before=self._position.get("kind"),
+        )
         page = await self._clock.in_thread(read, answer)
         if page.complaint:
             self._trail.skipped(page.complaint)
+        self._is_held = self._must_hold_at(page)
+        if self._is_held:
+            return None
+        if page.kind == "feed" and self._position.get("kind") in UNSTRUCTURED:
+            await self._commit({"primed": None})  # what stood in for the feed was no baseline
         is_repeat = page.fingerprint in place.trail
         following = None if is_repeat else self._following(place, rendered, answer, page)
         moved = self._moved(page.cursor, following, is_last_allowed=is_last_allowed)
-        await self._commit(moved, None if is_repeat else page)
+        await self._commit({**moved, **self._learned(page)}, None if is_repeat else page)
         if place.number == 1:
             # Not before the commit, or a 304 would hide what has not been handed over.
             keys = [element.key for element in page.elements]
-            self._first = _FirstPage(rendered, validators_of(answer), keys, following)
+            self._first = _FirstPage(rendered, self._asking.validators_of(answer), keys, following)
         return following
+
+    def _must_hold_at(self, page: Page) -> bool:
+        """Nothing moves past a list while `items` has never found one."""
+        settings = self._settings
+        if page.has_matched or self._position.get("matched") == fingerprint_of(settings.items):
+            return False
+        holds = page.may_hide_items and bool(settings.cursor or self._is_priming)
+        message = f"with.items ({settings.items}) has not matched anything in an answer yet"
+        hint = "check its spelling; if the list is left out when it is empty, add ?? []"
+        if holds:
+            self._trail.failed(PipoError("decode", f"{message}, so the position stays", hint=hint))
+        elif not self._has_warned_of_items:
+            self._has_warned_of_items = True
+            self._trail.log("warn", f"{message} (hint: {hint})")
+        return holds
+
+    def _learned(self, page: Page) -> Marks:
+        if not page.kind:
+            return {}
+        matched = {"matched": fingerprint_of(self._settings.items)} if page.has_matched else {}
+        return {"kind": page.kind, **matched}
 
     def _following(
         self, place: Place, rendered: dict[str, Value], answer: Answer, page: Page
@@ -128,7 +173,7 @@ class Fetches:
         marks, records = dict(changes), []
         if page:
             records = await self._clock.in_thread(news_in, page, self._seen, self._settings)
-        if not (self._settings.backfill or self._position.get("primed")):
+        if self._is_priming:
             for record in records:
                 marks.update(record.marks or {})
             records = []

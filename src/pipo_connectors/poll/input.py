@@ -1,5 +1,6 @@
 """The running `poll` input."""
 
+from contextlib import suppress
 from functools import partial
 
 from pipo_connectors.capabilities.clock import Clock
@@ -8,6 +9,7 @@ from pipo_connectors.capabilities.intake import Intake
 from pipo_connectors.capabilities.memory import Memory
 from pipo_connectors.capabilities.trail import Trail
 from pipo_connectors.capabilities.web import Web
+from pipo_connectors.fetching.identity import target_of
 from pipo_connectors.fetching.rounds import Pace, Rounds
 from pipo_connectors.fetching.seen import Seen
 from pipo_connectors.http_call.requester import Logins, Requester
@@ -15,7 +17,9 @@ from pipo_connectors.poll.asking import Asking
 from pipo_connectors.poll.fetches import Fetches
 from pipo_connectors.poll.manifest import PollSettings
 from pipo_connectors.poll.pages import PageReader
+from pipo_lang.errors import PipoError
 from pipo_lang.model.pipeline import Input
+from pipo_lang.values import as_text
 
 __all__ = ["Poll"]
 
@@ -41,13 +45,17 @@ class Poll:
 
             require_selector(settings.select)
         self._rounds = Rounds(settings, _PACE, clock=clock, memory=memory, trail=trail)
+        asking, first_url = Asking(settings, Requester(settings, web, logins), expressions), ""
+        with suppress(PipoError):  # each fetch reports it
+            first_url = as_text(asking.render(since=None, number=1).get("url"))
+        target = target_of([settings.url], [first_url], expressions)
         self._make_seen = partial(
-            Seen, settings.url, remember=settings.remember, intake=intake, memory=memory
+            Seen, target, remember=settings.remember, intake=intake, memory=memory
         )
         self._make_fetches = partial(
             Fetches,
             settings=settings,
-            asking=Asking(settings, Requester(settings, web, logins), expressions),
+            asking=asking,
             reader=PageReader(settings, expressions),
             clock=clock,
             trail=trail,
@@ -60,4 +68,6 @@ class Poll:
         seen = self._make_seen()
         kept = await seen.load()
         fetches = self._make_fetches(seen=seen, position=dict(kept))
-        await self._rounds.run(partial(seen.during, fetches.fetch), kept)
+        await self._rounds.run(
+            partial(seen.during, fetches.fetch), kept, is_urgent=fetches.owes_baseline
+        )

@@ -11,6 +11,7 @@ from pipo_connectors.fetching.addresses import address_of
 from pipo_connectors.fetching.seen import fingerprint_of
 from pipo_connectors.poll.answers import Content, read_answer
 from pipo_connectors.poll.manifest import PollSettings
+from pipo_connectors.poll.shapes import holds_a_list, is_in_doubt, refusal_of, was_structured
 from pipo_lang.errors import ExpressionError, PipoError
 from pipo_lang.expressions.closures import compile_expression
 from pipo_lang.values import UNDEFINED, Value, as_text, clean
@@ -30,7 +31,10 @@ class Element(NamedTuple):
 @attrs.frozen(kw_only=True)
 class Page:
     elements: list[Element]
+    kind: str | None  # None if it says nothing of what the source's answers are like
     is_whole_answer: bool
+    has_matched: bool  # `items` gave something, if only null
+    may_hide_items: bool  # `items` gave nothing, and yet there is a list
     cursor: Value
     next_url: str | None
     has_next: bool
@@ -48,14 +52,24 @@ class PageReader:
             if (source := getattr(settings, name))
         }
 
-    def read(self, answer: Answer, *, number: int, since: Value, cursor: Value) -> Page:
+    def read(
+        self, answer: Answer, *, number: int, since: Value, cursor: Value, kind_before: str | None
+    ) -> Page:
         """Blocks. `since` is the cursor of the request, and `cursor` that of the page before."""
         settings = self._settings
         content = read_answer(answer, settings.parse, settings.select)
         response = {"status": answer.status, "url": answer.url, "headers": dict(answer.headers)}
         known = {"data": content.data, "response": response}
         is_whole = not settings.items and content.kind != "feed"
-        items = self._items(content, known | {"cursor": since})
+        in_doubt = is_in_doubt(answer, content, settings)
+        if in_doubt and was_structured(kind_before, content, settings):
+            raise refusal_of(answer, content)
+        is_empty = content.kind == "nothing"
+        found = None if is_empty else self._evaluated("items", known | {"cursor": since})
+        if in_doubt and settings.items and not (found and isinstance(found, list)):
+            raise refusal_of(answer, content)
+        items = self._items(content, None if found is UNDEFINED else found)
+        is_telling = not is_empty and content.data != "" and answer.status < 400
         complaints: list[PipoError] = []
         own_key = self._own_key(answer, number) if is_whole else None
         elements = [self._element(item, content, own_key, complaints) for item in items]
@@ -63,7 +77,10 @@ class PageReader:
         next_url = None if settings.counts_pages else self._next_url(answer, known, number)
         return Page(
             elements=elements,
+            kind=content.kind if is_telling else None,
             is_whole_answer=is_whole,
+            has_matched=found is not UNDEFINED,
+            may_hide_items=found is UNDEFINED and is_telling and holds_a_list(content.data),
             cursor=cursor if moved is None else moved,
             next_url=next_url,
             has_next=bool(items if settings.counts_pages else next_url),
@@ -71,12 +88,11 @@ class PageReader:
             complaint=complaints[0] if complaints else None,
         )
 
-    def _items(self, content: Content, known: dict[str, Value]) -> list[Value]:
+    def _items(self, content: Content, found: Value) -> list[Value]:
         if content.kind == "nothing":
             return []
         if self._settings.items:
-            items = self._value("items", known)
-            return items if isinstance(items, list) else [] if items is None else [items]
+            return found if isinstance(found, list) else [] if found is None else [found]
         if content.kind == "feed":
             return list(content.data["entries"])
         is_past_the_end = self._settings.counts_pages and content.data in (None, "", [], {})
@@ -124,13 +140,16 @@ class PageReader:
 
     def _value(self, name: str, variables: dict[str, Value]) -> Value:
         """None if it is not set, or gives nothing."""
+        value = self._evaluated(name, variables)
+        return None if value is UNDEFINED else value
+
+    def _evaluated(self, name: str, variables: dict[str, Value]) -> Value:
         if name not in self._compiled:
             return None
         try:
-            value = clean(self._compiled[name](self._scope(**variables)))
+            return clean(self._compiled[name](self._scope(**variables)))
         except ExpressionError as error:
             raise ExpressionError(f"with.{name}: {error.message}", hint=error.hint) from None
-        return None if value is UNDEFINED else value
 
 
 def _next_in(link_header: str) -> str | None:

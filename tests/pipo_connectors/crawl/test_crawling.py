@@ -187,3 +187,13 @@ def test_a_bad_pattern_is_a_check_error(web):
     web.crawl(exclude=["("])
     compiled = compile_file(str(web.workspace.file), home=Home.at(str(web.workspace.home)))
     assert "P002" in str(compiled.diagnostics)
+
+
+async def test_a_new_secret_repeats_no_page_but_a_new_env_begins_anew(web, autojump_clock):
+    web.pages = {"/": lambda request: html(f"/a?{request.url.query.decode()}"), "/a": html()}
+    keys = {"env": ["V"], "secrets": {"k": "env:K"}}
+    web.crawl(keys, start=HOME + "/?k=${secrets.k}&v=${env.V}")
+    for secret, value, total in [("first é key", "1", 2), ("second-key", "1", 2), ("k3", "2", 4)]:
+        await web.run(3000, environ={"K": secret, "V": value})
+        assert len(web.sent) == total
+    assert "/a?k=second-key&v=1" in web.asked

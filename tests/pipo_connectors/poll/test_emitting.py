@@ -1,5 +1,6 @@
 import gc
 import hashlib
+import os
 import tracemalloc
 from itertools import count
 
@@ -11,6 +12,7 @@ from pipo_lang.errors import PipoError
 from tests.pipo_connectors.fetching.sites import HOME, html
 from tests.support.web import in_turn
 
+POLLS = int(os.environ.get("PIPO_TEST_POLLS", "250"))
 BY_ID = {"items": "data", "key": "item.id"}
 A1, A2, B1 = {"id": "a", "v": 1}, {"id": "a", "v": 2}, {"id": "b", "v": 1}
 
@@ -155,12 +157,12 @@ async def test_memory_and_kept_keys_stay_flat_over_many_fetches(web, autojump_cl
         tracemalloc.start()
         try:
             sizes = []
-            for seconds in (0.5, 2):
+            for seconds in (0.5, POLLS / 100 - 0.5):
                 await trio.sleep(seconds)
                 gc.collect()
                 sizes.append(tracemalloc.get_traced_memory()[0])
         finally:
             tracemalloc.stop()
-    assert next(numbers) > 4_000
+    assert next(numbers) >= 20 * POLLS
     assert sizes[1] - sizes[0] < 100_000
     assert len(web.workspace.query("select * from marks", db=web.workspace.journal)) < 80

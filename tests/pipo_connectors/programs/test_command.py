@@ -171,3 +171,24 @@ async def starts_of(restart, runs):
 )
 async def test_restarts_back_off_until_a_run_lasts_a_minute(autojump_clock, restart, runs, starts):
     assert await starts_of(restart, runs) == starts
+
+
+@pytest.mark.parametrize(
+    ("edit", "secret"),
+    [({"command": "/bin/sh"}, "first-key"), ({"parse": "json"}, "first-key"), ({}, "second-key")],
+)
+async def test_saved_lines_outlast_an_edit_and_a_new_secret(workspace, edit, secret):
+    keys = {"secrets": {"k": "env:K"}}
+    input = command(r"printf '1\n2\nfirst''-key\n3\n'; sleep 60")
+    workspace.define(input=input, output=to_file(), lifetime={"max_packets": 1}, **keys)
+    with workspace.assembled(environ=ENVIRON | {"K": "first-key"}) as runner:
+        await runner.run()
+    input = command("true")
+    input["with"] |= edit
+    workspace.define(input=input, output=to_file(), **keys)
+    async with workspace.running(environ=ENVIRON | {"K": secret}):
+        await until(lambda: "it stays stopped" in workspace.log())
+    lines = [data["line"] for data in delivered(workspace)]
+    assert [line for line in lines if line.isdigit()] == ["1", "2", "3"]
+    assert len(lines) + ("are left out: 1" in workspace.log()) == 4
+    assert len(workspace.query("select * from marks", db=workspace.journal)) == 1
