@@ -116,18 +116,20 @@ def _records(
     header: Row, rows: Iterable[Row | FormatError], delimiter: str
 ) -> Iterator[dict[str, str] | FormatError]:
     names = _column_names(header)
-    is_padded = len(names) < len(header.cells)
+    width = len(names)
+    is_padded = width < len(header.cells)
     for row in rows:
         if isinstance(row, FormatError):
             yield row
             continue
+        _, cells, source = row
         try:
-            if is_padded or len(row.cells) != len(names) or '"' in row.source:
-                _refuse_misfit(row, header, len(names), delimiter)
+            if is_padded or len(cells) != width or '"' in source:
+                _refuse_misfit(row, header, width, delimiter)
         except FormatError as fault:
             yield fault
         else:
-            yield dict(zip(names, row.cells, strict=False))
+            yield dict(zip(names, cells))  # noqa: B905  # a keyword slows every row
 
 
 def _refuse_misfit(row: Row, header: Row, named: int, delimiter: str) -> None:

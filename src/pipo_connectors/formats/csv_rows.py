@@ -87,16 +87,19 @@ def _rows(
     """After an error, `taken` holds the lines of the row that caused it."""
     # The limit is process-wide, and 128 KiB unless raised.
     csv.field_size_limit(max(csv.field_size_limit(), _MOST_CELL_CHARACTERS))
-    ended = False
+    rest, ended = iter(lines), False
+    first = ""
 
     def take() -> Iterator[str]:
         nonlocal ended
         delimiters = characters = 0
-        for text in lines:
-            if taken:
+        while True:
+            if not taken:
+                text, delimiters, characters = first, first.count(delimiter), len(first)
+            elif text := next(rest, ""):
                 delimiters, characters = delimiters + text.count(delimiter), characters + len(text)
             else:
-                delimiters, characters = text.count(delimiter), len(text)
+                break
             taken.append(text)
             if characters > most_characters:
                 raise _BrokenRow(
@@ -110,12 +113,18 @@ def _rows(
         ended = True
 
     nothing = BLANKS + delimiter
+    reader = csv.reader(take(), delimiter=delimiter, strict=True)
     try:
-        for cells in csv.reader(take(), delimiter=delimiter, strict=True):
-            source = "".join(taken)
+        for first in rest:
+            if '"' not in first and len(first) <= _MOST_DELIMITERS:  # most lines, and much quicker
+                if first.strip(nothing):
+                    yield tuple.__new__(Row, (line, first.rstrip("\r\n").split(delimiter), first))
+                line += 1
+                continue
+            cells, source = next(reader), "".join(taken)
             # A lone "" is how a one-column table spells an empty value.
             if source.strip(nothing) and (len(cells) == 1 or any(cells)):
-                yield Row(line, cells, source)
+                yield tuple.__new__(Row, (line, cells, source))
             line += len(taken)
             taken.clear()
     except csv.Error as error:

@@ -7,9 +7,7 @@ The order is fixed because statistical detectors misread short input: a lone "£
 """
 
 import codecs
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 
 from pipo_connectors.formats.errors import FormatError, excerpt
 
@@ -17,6 +15,7 @@ __all__ = ["decode_chunks", "decode_text", "fitting_encoding"]
 
 _NO_TEXT = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _USUAL = ("utf-8", "windows-1252")
+_CUT_SHORT = ("unexpected end of data", "truncated data", "incomplete multibyte sequence")
 _HINT = "save it as UTF-8, or name its encoding in the input's with.encoding"
 
 
@@ -25,13 +24,26 @@ def decode_text(raw: bytes, *, encoding: str | None = None) -> str:
     return _decode_named(raw, encoding) if encoding else _decode_unnamed(raw)
 
 
-def fitting_encoding(read: Callable[[], Iterable[bytes]], named: str | None) -> str | None:
-    """For text too long to hold: the name to decode it by, or None if no choice is valid."""
-    for encoding in (named,) if named else _USUAL:
-        with suppress(UnicodeDecodeError):
-            deque(decode_chunks(read(), encoding, errors="strict"), maxlen=0)
-            return encoding
-    return None
+def fitting_encoding(
+    read: Callable[[], Iterable[bytes]], named: str | None
+) -> tuple[str | None, int]:
+    """For text too long to hold: the name to decode it by, or None if no choice is valid.
+
+    Also gives the number of bytes at the end that are only the beginning of a character.
+    """
+    choices = (named,) if named else _USUAL
+    for encoding in choices:
+        is_ascii = True
+        try:
+            for text in decode_chunks(read(), encoding, errors="strict"):
+                is_ascii = is_ascii and text.isascii()
+        except UnicodeDecodeError as error:
+            # After nothing but ASCII, a last byte such as E9 is more likely the é of Windows-1252.
+            if error.reason in _CUT_SHORT and (encoding == choices[-1] or not is_ascii):
+                return encoding, len(error.object) - error.start
+        else:
+            return encoding, 0
+    return None, 0
 
 
 def decode_chunks(

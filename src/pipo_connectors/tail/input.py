@@ -62,7 +62,8 @@ class TailInput:
                 if step.news:
                     self._trail.log("info", f"{self._path} {step.news}; reading from its start")
                 if follower.is_missing and not was_missing:
-                    self._trail.log("warn", f"{self._path} does not exist; waiting for it")
+                    advice = _advice(self._settings.path)
+                    self._trail.log("warn", f"{self._path} does not exist; waiting for it{advice}")
                 if step.lines or follower.known != before:
                     await self._send(records, _position(follower))
                 if step.is_at_end:
@@ -92,6 +93,15 @@ class TailInput:
             # Any commit may be the last, and an offset is only good with its file's fingerprint.
             records[0].marks = {**position, **(records[0].marks or {})}
         await self._intake.feed(records, marks=position)
+
+
+def _advice(path: str) -> str:
+    advice = ""
+    if path.startswith("~"):
+        advice += ". ~ is not expanded: write ${env.HOME} in its place"
+    if wildcard := next((each for each in "*?[{" if each in path), None):
+        advice += f". {wildcard} is not expanded: name one file, or use a watch input"
+    return advice
 
 
 def _position(follower: Follower) -> Marks:

@@ -1,5 +1,6 @@
 """Notice files: at once through the system's events, and for certain through scans."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
@@ -22,6 +23,7 @@ from pipo_lang.values import clean, duration_ms
 __all__ = ["WatchInput"]
 
 _BEGUN = "/"  # marks that are not a file's stamp begin with a slash, as no name does
+_HOME_HINT = "write ${env.HOME} in its place"
 _SCAN_MS = 1_000
 _LONGEST_REST_MS = 300_000
 _REST_PER_SCAN = 50  # times as long as the scan took
@@ -50,12 +52,18 @@ class WatchInput:
         if settings.encoding:
             decode_text(b"", encoding=settings.encoding)  # refuses an unknown name
         self._tree = tree_of(settings.path, folder)
+        home = re.match(r"~[\w.-]*(?=/|$)", settings.path)
+        self._means_home = home and not folder.is_folder(home[0])
         self._sending = Sending(settings, folder, tally, intake, clock, trail)
         self._unreadable: set[str] = set()
         # Listed now, so that a file added just after the start is not taken for an old one.
-        self._at_start = None if settings.backfill else self._tree.list_all()
+        has_old = not settings.backfill and folder.is_folder(self._tree.top)
+        self._at_start = self._tree.list_all() if has_old else None
 
     async def run(self) -> NoReturn:
+        if self._means_home:
+            path = self._folder.absolute(self._settings.path)
+            self._trail.log("warn", f"~ is not expanded, so this watches {path}; {_HOME_HINT}")
         snapshot = await self._recall()
         for folder in self._tree.written_folders:
             self._trail.log("info", f"{folder} is left out, since this pipeline writes there")

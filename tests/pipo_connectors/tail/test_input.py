@@ -140,3 +140,9 @@ async def test_a_bad_json_line_is_logged_and_later_ones_arrive(workspace, log, a
 async def test_what_cannot_be_followed_refuses_the_start(workspace, path, why, autojump_clock):
     with pytest.raises(PipoError, match=why):
         await run_briefly(define(workspace, path=path))
+
+
+@pytest.mark.parametrize(("path", "sign"), [("~/app.log", "~"), ("logs/*.log", "*")])
+async def test_what_a_shell_would_expand_is_said_not_to_be(workspace, path, sign, autojump_clock):
+    await run_briefly(define(workspace, path=path))
+    assert workspace.log().count(f"{sign} is not expanded") == 1

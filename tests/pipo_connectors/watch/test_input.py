@@ -216,3 +216,32 @@ async def test_an_unknown_encoding_refuses_the_start(workspace, autojump_clock):
 def test_settings_that_contradict_each_other_fail_the_check(workspace, settings):
     with pytest.raises(AssertionError, match="P002"):
         define(workspace, **settings).plan()
+
+
+@pytest.mark.parametrize(
+    ("path", "file", "name"),
+    [
+        ("./Scans [2027]", "Scans [2027]/x/a.txt", "x/a.txt"),
+        ("Scans [2027]/", "Scans [2027]/a.txt", "a.txt"),
+        ("Scans [2027]/{a,b}/*.txt", "Scans [2027]/{a,b}/a.txt", "a.txt"),
+        ("Scans [2027]/a.txt", "Scans [2027]/a.txt", "a.txt"),
+        ("inbox/a [1].txt", "inbox/a [1].txt", "a [1].txt"),
+        ("inbox/*/a.txt", "inbox/*/a.txt", "*/a.txt"),
+    ],
+)
+@pytest.mark.parametrize("is_there", [True, False])
+async def test_a_path_that_exists_as_written_is_watched(
+    workspace, path, file, name, is_there, autojump_clock
+):
+    if is_there:
+        (workspace.folder / file).parent.mkdir(parents=True)
+    async with running(define(workspace, path)):
+        append(workspace.folder / file, "1")
+        await trio.sleep(10)
+    assert events(workspace) == [f"create {name}"]
+
+
+@pytest.mark.parametrize("path", ["~", "~/inbox", "~/inbox/*.csv"])
+async def test_a_tilde_is_said_not_to_be_expanded(workspace, path, autojump_clock):
+    await run_briefly(define(workspace, path))
+    assert workspace.log().count("~ is not expanded") == 1

@@ -12,16 +12,17 @@ _SETUP = """
 pragma journal_mode = off;
 pragma cache_size = -8000;
 create table seen (key integer primary key, times integer);
+create table repeated (key integer primary key, times integer);
+create trigger repeating after update on seen begin
+    insert into repeated values (new.key, new.times) on conflict do update set times = new.times;
+end;
 """
 # One row each, since a thread waits for the GIL again at every row that it fetches.
 _ADD = """
 insert into seen select value, 1 from json_each(?) where true
 on conflict do update set times = times + 1
 """
-_REPEATED = """
-select json_group_array(json_array(seen.key, times))
-from json_each(?) as asked cross join seen on seen.key = asked.value where times > 1
-"""
+_REPEATED = "select json_group_array(json_array(key, times)) from repeated"
 
 
 class SpillingTally:
@@ -33,7 +34,8 @@ class SpillingTally:
         asked = (write_json(sorted(keys)),)
         try:
             self._db.execute(_ADD, asked)
-            totals = dict(read_stored_json(self._db.execute(_REPEATED, asked).fetchone()[0]))
+            totals = dict(read_stored_json(self._db.execute(_REPEATED).fetchone()[0]))
+            self._db.execute("delete from repeated")
         except sqlite3.Error as error:
             hint = "set TMPDIR to a folder that is writable and has room"
             raise StepError("io", f"identical rows cannot be counted: {error}", hint=hint) from None
