@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pipo_cli.decoration import COLOURS
+from pipo_cli.decoration import COLOURS, Mood
 from pipo_lang.errors import PipoError
 from pipo_runner.printable import printable
 
@@ -21,6 +21,7 @@ __all__ = [
     "refusal",
     "report_failure",
     "show_diagnostics",
+    "show_error",
     "shown_path",
 ]
 
@@ -35,8 +36,16 @@ def report_failure(invocation: "Invocation", error: PipoError) -> None:
             return
         except OSError:
             pass  # standard output may be the very thing that failed
-    invocation.announce("error", f"pipo: {error.message}", err=True)
+    show_error(invocation, "error", "pipo: ", error)
     invocation.hint(error.hint)
+
+
+def show_error(invocation: "Invocation", mood: Mood, lead: str, error: PipoError) -> None:
+    """The problems of a home's file get a line each. Any other line break may be a sender's."""
+    headline, *problems = error.message.split("\n  ") if error.code == "config" else [error.message]
+    invocation.announce(mood, lead + headline, err=True)
+    for line in problems:
+        invocation.say(f"  {line}", err=True)
 
 
 def refusal(invocation: "Invocation", file: str, diagnostics: Iterable["Diagnostic"]) -> PipoError:

@@ -93,5 +93,6 @@ CODES: Mapping[str, Code] = MappingProxyType(
         "P081": Code("error", "Dead letters mixed with the output"),
         "P082": Code("error", "Field of meta that no input keeps"),
         "P083": Code("error", "Credential kept"),
+        "P084": Code("error", "One dedupe key for many records"),
     }
 )

@@ -6,6 +6,9 @@ import json
 
 import pytest
 
+from tests.pipo_connectors.email.conftest import serve_mail  # noqa: F401
+from tests.pipo_connectors.email.test_steps import config_for
+from tests.pipo_connectors.telegram.bot_api import BotApi, set_up_bots
 from tests.support.chains import Store, to_store
 from tests.support.web import serving
 from tests.support.workspace import http, to_file, to_sqlite, until
@@ -22,9 +25,10 @@ OUTPUTS = {
     "csv": (to_file(format="csv"), lambda w: list(csv.DictReader(io.StringIO(w.text(), "")))),
     "stdout": ({"to": "stdout"}, lambda w: from_lines(w.stdout_file.read_bytes().decode())),
 }
+MESSAGES = ("telegram", "email")
 
 
-@pytest.fixture(params=[*OUTPUTS, "http", "http batch", "pipeline"])
+@pytest.fixture(params=[*OUTPUTS, "http", "http batch", "pipeline", *MESSAGES])
 def kind(request):
     return request.param
 
@@ -47,18 +51,38 @@ async def store(kind, workspace):
 
 
 @pytest.fixture
+def bot_api():
+    return BotApi()
+
+
+@pytest.fixture
+def postbox(kind, request):
+    return request.getfixturevalue("serve_mail")() if kind == "email" else None
+
+
+@pytest.fixture
+def setting(kind, workspace, bot_api, postbox):
+    """What the runner needs from its home."""
+    if kind == "telegram":
+        return {"bots": set_up_bots(workspace), "transport": bot_api.transport}
+    return {"config": config_for(postbox)} if postbox else {}
+
+
+@pytest.fixture
 def output(kind, receiver):
     to_http = {"to": "http", "with": {"url": receiver.url}}
     remote = {
         "http": to_http,
         "http batch": to_http | {"batch": {"size": 50, "within": "5ms"}},
         "pipeline": to_store(),
+        "telegram": {"to": "telegram", "with": {"chat_id": 7}},
+        "email": {"to": "email", "with": {"to": "a@x.test", "subject": "Hi", "text": "${data}"}},
     }
     return remote.get(kind) or OUTPUTS[kind][0]
 
 
 @pytest.fixture
-def read(kind, receiver, store):
+def read(kind, receiver, store, bot_api, postbox):
     def journaled(workspace):
         sql = "select payloads from steps where payloads is not null order by seq"
         return [json.loads(row["payloads"])[0][1] for row in store.query(sql, db=store.journal)]
@@ -67,6 +91,8 @@ def read(kind, receiver, store):
         "http": lambda workspace: [request.json for request in receiver.requests],
         "http batch": lambda workspace: [e for request in receiver.requests for e in request.json],
         "pipeline": journaled,
+        "telegram": lambda workspace: [json.loads(fields["text"]) for _, fields in bot_api.sent],
+        "email": lambda workspace: [json.loads(mail.get_content()) for mail in postbox.mails],
     }
     return remote.get(kind) or OUTPUTS[kind][1]
 
@@ -77,10 +103,11 @@ def in_order(kind):
     return {} if kind in OUTPUTS else {"concurrency": 1}
 
 
-async def test_values_arrive_unchanged(workspace, output, read, in_order):
-    texts = ["007", 'a,"b"\r\nc', "nul\0nul", "é🍋\u2028", "'); drop table rows; --", "x" * 200_000]
+async def test_values_arrive_unchanged(workspace, kind, output, read, in_order, setting):
+    long = "x" * (4000 if kind == "telegram" else 200_000)  # a longer message is cut
+    texts = ["007", 'a,"b"\r\nc', "nul\0nul", "é🍋\u2028", "'); drop table rows; --", long]
     await workspace.define(output=output, **in_order).deliver(
-        *({"id": 9007199254740993, "text": text} for text in texts)
+        *({"id": 9007199254740993, "text": text} for text in texts), **setting
     )
     assert [(str(row["id"]), row["text"]) for row in read(workspace)] == [
         ("9007199254740993", text) for text in texts
@@ -88,33 +115,36 @@ async def test_values_arrive_unchanged(workspace, output, read, in_order):
 
 
 async def test_groups_and_restarts_keep_each_packet_once_and_in_order(
-    workspace, output, read, in_order
+    workspace, kind, output, read, in_order, setting
 ):
+    many = 20 if kind in MESSAGES else 300
     workspace.define(input=http("csv"), output=output, **in_order)
-    for ids in (range(300), range(300, 307)):
-        async with workspace.running() as live:
+    for ids in (range(many), range(many, many + 7)):
+        async with workspace.running(**setting) as live:
             await live.post(content="id,text\n" + "".join(f"{id},same\n" for id in ids))
-    assert [int(row["id"]) for row in read(workspace)] == list(range(307))
+    assert [int(row["id"]) for row in read(workspace)] == list(range(many + 7))
     assert set(workspace.states()) == {"delivered"}
 
 
-async def test_masking_does_not_change_what_is_delivered(workspace, output, read):
+async def test_masking_does_not_change_what_is_delivered(workspace, output, read, setting):
     workspace.define(secrets={"s": "env:S"}, output=output)
-    await workspace.deliver({"id": 1, "text": "a long secret"}, environ={"S": "a long secret"})
+    await workspace.deliver(
+        {"id": 1, "text": "a long secret"}, environ={"S": "a long secret"}, **setting
+    )
     assert read(workspace)[0]["text"] == "a long secret"
 
 
 async def test_a_first_packet_without_an_optional_field_does_not_fail_the_rest(
-    workspace, output, read, in_order
+    workspace, output, read, in_order, setting
 ):
     shape = {"transform": "map", "with": {"data": {"id": "${data.id}", "text": "${data.text}"}}}
     workspace.define(nodes={"shape": shape, "pass": {"filter": "true"}}, output=output, **in_order)
-    await workspace.deliver({"id": 1}, {"id": 2, "text": "here"})
+    await workspace.deliver({"id": 1}, {"id": 2, "text": "here"}, **setting)
     assert [row.get("text") or None for row in read(workspace)] == [None, "here"]
 
 
-async def test_a_rerun_writes_again(workspace, kind, output, read, receiver):
-    async with workspace.define(output=output).running() as live:
+async def test_a_rerun_writes_again(workspace, kind, output, read, receiver, setting):
+    async with workspace.define(output=output).running(**setting) as live:
         id = await live.accept({"id": 1, "text": "same"})
         await until(lambda: workspace.states() == ["delivered"])
         await live.do("rerun", from_="output", ids=[id])

@@ -4,6 +4,7 @@ import os
 import time
 
 from pipo_cli.invocation import Invocation
+from pipo_cli.reporting import show_error
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.config import Config
@@ -42,5 +43,5 @@ def _config_of(invocation: Invocation) -> Config:
     try:
         return load_config(invocation.home)
     except PipoError as error:
-        invocation.hint(f"the home's cap and time zone are unknown: {error.message}")
+        show_error(invocation, "warning", "the home's cap and time zone are unknown: ", error)
         return Config()

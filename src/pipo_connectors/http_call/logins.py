@@ -10,6 +10,7 @@ from pipo_connectors.capabilities.memory import Memory
 from pipo_connectors.capabilities.trail import Trail
 from pipo_connectors.capabilities.web import Answer, Request, Web
 from pipo_connectors.failures import StepError
+from pipo_connectors.http_call.sealing import sealed, unsealed
 from pipo_connectors.http_call.token_endpoint import Client, TokenEndpoint
 from pipo_lang.values import Value
 
@@ -38,7 +39,7 @@ class Login:
         self._tokens: dict[Client, _Token] = {}
         self._failures: dict[Client, StepError] = {}
         self._refresh_token: str | None = None
-        self._is_saved = True
+        self._unsaved: str | None = None  # sealed
 
     async def token(
         self, client: Client, web: Web, trail: Trail, seconds: float, refused: _Token | None = None
@@ -60,34 +61,36 @@ class Login:
 
     def _usable(self, client: Client) -> _Token | None:
         token = self._tokens.get(client)
-        return token if token and self._is_saved and self._clock.now() < token.renew_at else None
+        return token if token and not self._unsaved and self._clock.now() < token.renew_at else None
 
     async def _renew(self, client: Client, web: Web, trail: Trail, seconds: float) -> _Token:
-        if client.refresh_token and self._refresh_token is None:
+        configured = client.refresh_token
+        if configured and self._refresh_token is None:
             kept = await self._memory.load(self._name)
-            self._refresh_token = kept.get(_KEPT, client.refresh_token)
+            self._refresh_token = unsealed(kept.get(_KEPT, ""), configured) or configured
             trail.hide(f"refresh token {self._name}", self._refresh_token or "")
         asked_at = self._clock.now()
         with self._clock.within(float("inf")) as scope:
             # The server may spend the old token at once, so the new one must not be missed.
-            scope.shield = bool(client.refresh_token)
+            scope.shield = bool(configured)
             limit = _ROTATION_MS / 1000 if scope.shield else seconds
             issued = await self._endpoint.ask(web, client, self._refresh_token or "", limit)
             trail.hide(f"access token {self._name} {client.scope}", issued.access_token)
             lasts = max(issued.lasts_ms - _EARLY_MS, issued.lasts_ms * 0.75)
             self._tokens[client] = token = _Token(issued.access_token, asked_at + lasts)
-            if client.refresh_token and issued.refresh_token not in (None, self._refresh_token):
-                self._refresh_token, self._is_saved = issued.refresh_token, False
-                trail.hide(f"refresh token {self._name}", self._refresh_token or "")
+            if configured and (rotated := issued.refresh_token) and rotated != self._refresh_token:
+                self._refresh_token, self._unsaved = rotated, sealed(rotated, configured)
+                trail.hide(f"refresh token {self._name}", rotated)
                 scope.relative_deadline = _ROTATION_MS / 1000
                 await self._save()
         await self._save()
         return token
 
     async def _save(self) -> None:
-        if not self._is_saved:
-            await self._memory.save({_KEPT: self._refresh_token})
-            self._is_saved = True
+        if unsaved := self._unsaved:
+            await self._memory.save({_KEPT: unsaved})
+            if self._unsaved is unsaved:
+                self._unsaved = None
 
 
 @attrs.frozen

@@ -19,7 +19,6 @@ from pipo_lang.model.fields import AuthorText
 from pipo_lang.values import Value
 
 __all__ = [
-    "REQUEST_KEYS",
     "WITHOUT_BODY",
     "Auth",
     "Form",
@@ -28,7 +27,6 @@ __all__ = [
     "request_problems",
 ]
 
-REQUEST_KEYS = ("url", "headers", "body", "form", "auth")
 WITHOUT_BODY = ("GET", "DELETE")
 
 _FIXED = AuthorText("write it out, or read it from env or secrets")

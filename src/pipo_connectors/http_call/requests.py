@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pipo_connectors.guards.bodies import compile_body
 from pipo_connectors.guards.headers import compile_headers
 from pipo_connectors.guards.urls import compile_url, is_web_url
 from pipo_lang.errors import ExpressionError
@@ -9,13 +10,18 @@ from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
 from pipo_lang.templates import begins_with_packet_data, compile_fields, variables_read
+from pipo_lang.templates.rendering import Compiler
 from pipo_lang.values import Value
 
 __all__ = ["compile_request", "secret_problems", "url_problems"]
 
 
 def compile_request(block: dict[str, Value], parse: Parse) -> Compiled:
-    return compile_fields(block, parse, {"url": compile_url, "headers": compile_headers})
+    def body(written: Value, parse: Parse) -> Compiled:
+        return compile_body(written, block.get("headers", {}), parse)
+
+    guards: dict[str, Compiler] = {"url": compile_url, "headers": compile_headers, "body": body}
+    return compile_fields(block, parse, guards)
 
 
 def url_problems(key: str, urls: str | list[str]) -> Iterator[Problem]:

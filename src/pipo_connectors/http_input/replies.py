@@ -1,25 +1,24 @@
-"""Render the author's own answer, so that packet data cannot forge a header, a link or markup."""
+"""Render the author's own answer, so that packet data cannot forge a header, a link or a field."""
 
-import html
 import re
 from collections.abc import Mapping
 
 from pipo_connectors.capabilities.expressions import Expressions
 from pipo_connectors.capabilities.routes import JSON, PLAIN_TEXT, Reply
 from pipo_connectors.failures import StepError
+from pipo_connectors.guards.bodies import compile_body
 from pipo_connectors.guards.headers import compile_headers
 from pipo_connectors.guards.urls import compile_url
 from pipo_connectors.http_input.manifest import ReplySettings
 from pipo_lang.errors import PipoError
 from pipo_lang.expressions.closures import Compiled, Scope
 from pipo_lang.expressions.syntax import Parse
-from pipo_lang.templates import compile_pieces, compile_template, split, variables_read
+from pipo_lang.templates import compile_template, variables_read
 from pipo_lang.values import UNDEFINED, Value, as_text, read_stored_json
 from pipo_lang.wording import quoted
 
 __all__ = ["OwnReply"]
 
-_MAY_BE_MARKUP = re.compile(r"html|xml|\$\{", re.IGNORECASE)
 _STATUS = re.compile(r"[2-5][0-9][0-9]")
 
 
@@ -30,7 +29,7 @@ class OwnReply:
         self.reads_data = "data" in variables_read([reply.status, headers, reply.body], parse)
         self._scope = expressions.scope
         self._status = compile_template(reply.status, parse)
-        self._body = _compile_body(reply.body, headers.get("Content-Type", ""), parse)
+        self._body = compile_body(reply.body, headers, parse)
         self._location = _compile_location(headers.pop("Location", ""), parse)
         self._headers = compile_headers(headers, parse)
 
@@ -43,15 +42,6 @@ class OwnReply:
         type = headers.pop("Content-Type", PLAIN_TEXT if is_text else JSON)
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
         return Reply(_status(self._status(scope), usual.status), as_text(body), lines, type)
-
-
-def _compile_body(body: Value, content_type: str, parse: Parse) -> Compiled:
-    if not (isinstance(body, str) and _MAY_BE_MARKUP.search(content_type) and len(split(body)) > 1):
-        return compile_template(body, parse)
-    pieces = compile_pieces(body, parse)
-    return lambda scope: "".join(
-        html.escape(text) if from_packet else text for text, from_packet in pieces(scope)
-    )
 
 
 def _compile_location(template: str, parse: Parse) -> Compiled:

@@ -94,8 +94,10 @@ def _fix(value: Any, schema: Any) -> str:
 
 
 def _meaning(schema: Any) -> str:
-    description = schema.get("description", "").partition("\n")[0]
-    return f". {description}" if description else ""
+    """The first sentence of its description, as an aside."""
+    sentence = schema.get("description", "").partition("\n")[0].partition(". ")[0].rstrip(".")
+    is_acronym = sentence[1:2].isupper()
+    return sentence and f" ({sentence if is_acronym else sentence[0].lower() + sentence[1:]})"
 
 
 def _named(path: KeyPath) -> str:

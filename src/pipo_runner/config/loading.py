@@ -117,7 +117,7 @@ def _unreadable(path: str, error: YamlError) -> PipoError:
 
 
 def _refusal(path: str, problems: list[tuple[int, int, str, str]]) -> PipoError:
-    lines = [f"  {path}:{line}:{col}: {what} ({hint})" for line, col, what, hint in problems]
+    lines = [f"  {path}:{line}:{col}: {what}\n    {hint}" for line, col, what, hint in problems]
     count = "a problem" if len(lines) == 1 else f"{len(lines)} problems"
     message = "\n".join([f"{os.path.basename(path)} has {count}:", *lines])
     return PipoError("config", message, hint="correct the file, then start again")

@@ -5,7 +5,6 @@ These rules run even when parts of a file are misshapen, so that all problems ar
 
 import difflib
 import ipaddress
-import zoneinfo
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -88,10 +87,12 @@ def _exposure(written: Written) -> Iterator[Finding]:
 
 def _timezone(written: Written) -> Iterator[Finding]:
     if name := written.get(*(path := ("engine", "timezone"))):
+        import pendulum
+
         try:
-            zoneinfo.ZoneInfo(name)
+            pendulum.timezone(name)
         except (LookupError, ValueError, OSError):
-            close = difflib.get_close_matches(name, zoneinfo.available_timezones(), n=1)
+            close = difflib.get_close_matches(name, pendulum.timezones(), n=1)
             hint = f"did you mean {quoted(close[0])}?" if close else "write a name like Europe/Oslo"
             yield _wrong(path, "is not a known time zone", hint)
 

@@ -1,8 +1,5 @@
 -- Each query gives one row, so that a read waits for the GIL only once.
 
--- name: is_ready
-select count(*) from sqlite_schema where name = 'steps';
-
 -- name: last_row_by
 -- From the end: the cost is that of the rows that are later, and that are read next anyway.
 select at, seq, seq + json_array_length(events) - 1 from steps

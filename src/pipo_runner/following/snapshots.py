@@ -5,21 +5,14 @@ The file is opened anew for each look, so it may be made, replaced or deleted in
 
 import functools
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from importlib import resources
-from typing import Any, Protocol
 
-from pipo_lang.errors import PipoError
-from pipo_runner.journal.opening import connect, named_queries
+from pipo_runner.journal.opening import named_queries
+from pipo_runner.journal.peeking import Ask, peek
 
 __all__ = ["Ask", "snapshot_of"]
-
-
-class Ask(Protocol):
-    def __call__(self, query: str, /, **parameters: object) -> Any:
-        """The query's one row, or None."""
 
 
 @contextmanager
@@ -28,20 +21,9 @@ def snapshot_of(path: str) -> Iterator[Ask | None]:
     if not os.path.exists(path):
         yield None
         return
-    try:
-        with closing(connect(path, "ro")) as db:
-
-            def ask(query: str, /, **parameters: object) -> Any:
-                return db.execute(_queries()[query], parameters).fetchone()
-
-            db.execute("begin")
-            yield ask if ask("is_ready")[0] else None
-    except sqlite3.Error as error:
-        raise PipoError(
-            "journal",
-            f"the journal {path} cannot be read: {error}",
-            hint="its events follow once it can; `pipo status` on that pipeline may say more",
-        ) from None
+    hint = "its events follow once it can; `pipo status` on that pipeline may say more"
+    with peek(path, _queries(), code="journal", what="the journal", hint=hint) as ask:
+        yield ask
 
 
 @functools.cache

@@ -314,10 +314,18 @@ def test_every_result_has_its_declared_shape(workspace, operator):
         for result in results:  # converting drops the keys that are not declared
             assert msgspec.convert(result, OPERATIONS[op].result) == result
         seen.add(op)
+        return results[0]
 
     external = {"delivered": {"check": "external", "within": "1h"}}
+    external["inputs"] = {
+        "input": http(),
+        "clock": {"via": "schedule", "with": {"cron": "0 0 29 2 *"}, "filter": "false"},
+        "chain": {"via": "pipeline", "with": {"from": ["other"]}, "validate": ["data.n"]},
+    }
     with pipo_run(define(workspace, on_error={"then": "block"}, **external)):
-        good, bad = operator.push(GOOD, until="verifying"), operator.push(BAD, until="blocked")
+        good, bad = (check("push", data=each, input="input")["packet_id"] for each in (GOOD, BAD))
+        operator.wait(good, "verifying")
+        operator.wait(bad, "blocked")
         check("ack", packet_id=good)
         operator.wait(good, "delivered")
         check("resolve", ids=[bad], action="dead_letter")
@@ -331,7 +339,12 @@ def test_every_result_has_its_declared_shape(workspace, operator):
         check("purge", all=True)
         check("packet", id=bad)
         check("rerun", all=True, **{"from": "shape"})
-        check("push", data=GOOD)
+        check("push", data=GOOD, input="input")
+        check("trigger")
+        packet = {"key": "a", "data": GOOD, "upstream": {"packet_id": good, "depth": 1}}
+        check("deliver", **packet, **{"from": "other"})
+        check("deliver", packets=[packet, packet | {"key": "b", "data": {}}], **{"from": "other"})
+        check("outcomes", ids=[good, bad])
         check("version", version=2)
         check("diff", to=2, **{"from": 1})
         check("rollback", version=1)

@@ -194,3 +194,20 @@ async def test_a_chat_reply_without_an_answer_fails_and_counts(workspace, reply,
         error = await ask(workspace, **at(server, "openai_api") | {"environ": {}})
     assert words in error["message"]
     assert usages(workspace)[0]["output_tokens"] == 100
+
+
+@pytest.mark.parametrize("provider", ["claude_api", "openai_api"])
+async def test_an_answer_without_usage_is_charged_an_estimate(workspace, provider):
+    reply = claude_reply() if provider == "claude_api" else chat_reply().body
+    del reply["usage"]
+    define(workspace, agent(model="gpt") | {"agent": provider})
+    async with (
+        serving(lambda request: Reply(200, reply)) as server,
+        workspace.running(**at(server, provider, pricing=PRICING)) as live,
+    ):
+        await live.offer([1, 2])
+    assert workspace.states() == ["delivered"] * 2
+    usage = usages(workspace)[0]
+    assert usage["input_tokens"] > len(server.requests[0].body) / 3
+    assert min(usage["output_tokens"], usage["cost_usd"]) > 0
+    assert workspace.log().count("a high estimate") == 1

@@ -157,6 +157,8 @@ async def test_a_rotated_token_serves_every_step_and_run_until_another_is_set(
     sent = [form(request)["refresh_token"] for request in issuer.requests]
     assert sent == ["refresh-0", "refresh-1", "refresh-2", "granted-anew"]
     assert workspace.states() == ["delivered"] * 3
+    for file in workspace.journal.parent.glob("journal.db*"):
+        assert b"refresh-" not in file.read_bytes()
 
 
 async def test_a_rotated_token_is_kept_though_the_call_times_out(workspace, api, issuer):

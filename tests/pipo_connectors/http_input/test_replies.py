@@ -93,3 +93,9 @@ async def test_many_records_get_one_reply(workspace):
         answer = await live.post(content="{}\n{}")
     assert (answer.status_code, answer.text) == (202, "2 of 2")
     assert answer.headers["content-type"] == "text/plain;charset=utf-8"
+
+
+async def test_packet_data_adds_no_field_to_json_that_is_written_as_text(workspace):
+    name, headers = 'x", "admin": "yes', {"Content-Type": "application/json"}
+    answer = await answer_to(workspace, name, headers=headers, body='{"text": "Hi ${data}"}')
+    assert answer.json() == {"text": f"Hi {name}"}

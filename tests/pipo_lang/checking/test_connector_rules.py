@@ -104,3 +104,18 @@ def test_every_metered_agent_needs_a_budget(budget, mark):
 @pytest.mark.parametrize("stall", ["{after: 1m}", "{quiet: 1h}", "«P002»{then: pause}"])
 def test_a_stall_needs_one_of_its_times(stall):
     assert_marks(completed(f"delivered: {{stall: {stall}}}"), CATALOG)
+
+
+@pytest.mark.parametrize(
+    ("input", "key"),
+    [
+        ("via: http, format: ndjson", "«P084»meta.source"),
+        ("via: http, format: csv", "«P084»meta.source"),
+        ("via: http, format: csv", "'[meta.source, data]'"),
+        ("via: http", "meta.source"),
+        ("via: watch, with: {path: '*.csv', read: rows}", "«P084»meta.file"),
+        ("via: watch, with: {path: '*.csv', read: rows}", "'[meta.file, meta.row]'"),
+    ],
+)
+def test_a_dedupe_key_tells_apart_the_records_that_come_together(input, key):
+    assert_marks(completed(f"input: {{{input}, dedupe: {{key: {key}, for: 1h}}}}"), CATALOG)

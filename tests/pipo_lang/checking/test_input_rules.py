@@ -38,7 +38,7 @@ def test_a_step_is_judged_by_the_inputs_that_feed_it():
     assert_marked("""\
 inputs:
   a: {via: http, with: {query: [site]}, filter: meta.query.site}
-  b: {via: watch, with: {path: in, read: rows}, dedupe: {key: «P082»meta.query}}
+  b: {via: watch, with: {path: in, read: rows}, dedupe: {key: «P082»meta.query + data.id}}
 nodes:
   of_a: {from: a, filter: «P082»meta.row}
   of_b: {from: b, filter: meta.row + meta.occurrence + meta.file}

@@ -23,6 +23,18 @@ def test_a_config_with_problems_refuses_the_start(workspace, home):
     assert "config.yaml:3:3: " in refused.stderr
 
 
+@pytest.mark.parametrize("command", ["run", "status"])
+def test_each_problem_and_each_hint_has_its_own_line(workspace, home, command):
+    (file := home / "config.yaml").write_text("engine: [1]\nagnets: {}\n")
+    arguments = [workspace.define().file] if command == "run" else []
+    assert pipo(command, *arguments, "--home", home).stderr.splitlines()[1:5] == [
+        f"  {file}:1:9: engine must be a mapping, not a list",
+        "    write a mapping (the engine, and what its pipelines share)",
+        f"  {file}:2:1: unknown key 'agnets' in the file",
+        "    did you mean 'agents'?",
+    ]
+
+
 def test_damaged_bots_refuse_a_pipeline_that_uses_one(workspace, home):
     (home / "bots.json").write_text("{\n  oops")
     refused = pipo("run", workspace.define(input={"via": "telegram"}).file, "--home", home)

@@ -9,6 +9,7 @@ from pipo_connectors.agents.claude_api import ClaudeApiSettings
 from pipo_connectors.agents.openai_api import OpenAiApiSettings
 from pipo_connectors.agents.shapes import AnswerShape
 from pipo_connectors.capabilities.spend import Account, Spend, Usage
+from pipo_connectors.capabilities.trail import Trail
 from pipo_connectors.capabilities.web import Answer, Request, Web
 from pipo_connectors.failures import StepError
 from pipo_lang.values import JsonError, Value, as_text, duration_ms, read_json, write_json
@@ -16,6 +17,7 @@ from pipo_lang.values import JsonError, Value, as_text, duration_ms, read_json, 
 __all__ = ["ApiAgent", "Question"]
 
 _MOST_BYTES = 25 << 20
+_BYTES_PER_TOKEN = 2  # about half of what is usual, so that an estimate errs on the dear side
 
 
 @attrs.frozen
@@ -42,12 +44,15 @@ class ApiAgent(ABC):
         account: Account,
         spend: Spend,
         web: Web,
+        trail: Trail,
     ) -> None:
         self._defaults = attrs.asdict(settings)
         self.shape = AnswerShape(schema)
         self.account = account
         self._spend = spend
         self._web = web
+        self._trail = trail
+        self._has_estimated = False
         self._contesting: set[str] = set()
 
     @abstractmethod
@@ -71,9 +76,24 @@ class ApiAgent(ABC):
             as_text(settings.get("prompt", "")),
             min(wanted, tab.tokens_left or wanted),
         )
-        reply = self._reply_in(await self._ask(question))
-        await tab.add(self.usage_in(reply))
+        answer = await self._ask(question)
+        reply = self._reply_in(answer)
+        await tab.add(self._completed(self.usage_in(reply), question, answer))
         return self.shape.unwrapped(self.answer_in(reply))
+
+    def _completed(self, usage: Usage, question: Question, answer: Answer) -> Usage:
+        """What goes unreported must not count as free, or no cap could ever be reached."""
+        if usage.input_tokens or usage.output_tokens:
+            return usage
+        if not self._has_estimated:
+            self._has_estimated = True
+            message = f"{answer.request} did not say how many tokens it used"
+            self._trail.log("warn", f"{message}; such calls are charged a high estimate")
+        sent = write_json(self.body(question, in_other_form=True)).encode()
+        return Usage(
+            len(sent) // _BYTES_PER_TOKEN,
+            min(question.max_tokens, len(answer.body) // _BYTES_PER_TOKEN),
+        )
 
     async def _ask(self, question: Question) -> Answer:
         in_other_form = question.model in self._contesting

@@ -31,6 +31,7 @@ RULES: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     inputs.only_http_responds,
     inputs.http_routes_differ,
     inputs.http_ports_agree,
+    inputs.dedupe_tells_records_apart,
     telegram.bots_differ,
     telegram.sends_have_a_chat,
     chains.senders_are_others,

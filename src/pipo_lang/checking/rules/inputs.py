@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from pipo_lang.checking.findings import Finding
 from pipo_lang.checking.links import ports_of
 from pipo_lang.checking.subject import Subject
+from pipo_lang.model.pipeline import Input
 from pipo_lang.wording import dotted, quoted
 
 MAX_INPUTS = 16
+
+_OF_ONE_RECORD = (("data",), ("meta", "row"), ("meta", "occurrence"))
 
 
 def few_enough(subject: Subject) -> Iterator[Finding]:
@@ -75,3 +78,23 @@ def http_ports_agree(subject: Subject) -> Iterator[Finding]:
                 f"this input listens on {port}, but {dotted(first[:2])} on {first_port}",
                 hint="a pipeline has one port; set 'listen' on one input only",
             )
+
+
+def dedupe_tells_records_apart(subject: Subject) -> Iterator[Finding]:
+    wholes = {(*path, "dedupe", "key"): _whole_of(each) for path, each in subject.inputs.items()}
+    for site in subject.sites:
+        whole = wholes.get(site.path)
+        if whole and site.uses and not any(site.reads(*path) for path in _OF_ONE_RECORD):
+            yield Finding(
+                "P084",
+                site.path,
+                f"all records of a {whole} have this key, so only the first would get in",
+                hint=f"add what tells them apart, as in [<the {whole}'s key>, data.id]",
+            )
+
+
+def _whole_of(input_: Input) -> str | None:
+    """What brings many records that share their `meta`."""
+    if input_.via == "http" and input_.format in ("csv", "ndjson"):
+        return "request"
+    return "file" if input_.via == "watch" and input_.with_.get("read") == "rows" else None

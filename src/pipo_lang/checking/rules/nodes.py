@@ -66,7 +66,7 @@ def spending_is_capped(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 "P053",
                 ("nodes", name, "agent"),
-                f"nothing limits what the node {quoted(name)} may spend",
+                f"this pipeline sets no cap of its own on what the node {quoted(name)} may spend",
                 hint="add a cap in US dollars at the top level: agent_budget: {per_day: 5}",
             )
 

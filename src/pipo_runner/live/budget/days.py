@@ -14,10 +14,10 @@ class Day(NamedTuple):
 def day_at(now: int, zone: str | None, reset_at: str = "00:00") -> Day:
     """With no zone, the system's. A clock change makes a day longer or shorter, never two."""
     place = None
-    if zone:
-        from pipo_connectors.timing import zone_named
+    if zone:  # the system's needs no library, and every `pipo status` would pay for the import
+        import pendulum
 
-        place = zone_named(zone)
+        place = pendulum.timezone(zone)
 
     def start_of(day: date) -> int:
         return round(datetime.combine(day, time.fromisoformat(reset_at), place).timestamp() * 1000)

@@ -4,14 +4,12 @@ Every read blocks, opens its journal afresh, and raises `PipoError` if that cann
 """
 
 import functools
-import sqlite3
-from contextlib import closing
 from importlib import resources
 from typing import Any, NamedTuple
 
-from pipo_lang.errors import PipoError
 from pipo_runner.home import Home
-from pipo_runner.journal.opening import connect, named_queries
+from pipo_runner.journal.opening import named_queries
+from pipo_runner.journal.peeking import peek
 from pipo_runner.journal.statements import Statement
 from pipo_runner.live.budget.days import Day
 
@@ -50,17 +48,9 @@ def at_rest(journal: str) -> tuple[str | None, int | None]:
 
 def _ask(journal: str, query: str, **parameters: object) -> tuple[Any, ...]:
     """Nothing, from a journal that its first runner is only now making."""
-    try:
-        with closing(connect(journal, "ro")) as db:
-            if not db.execute("select 1 from sqlite_schema limit 1").fetchall():
-                return ()
-            return tuple(db.execute(_queries()[query], parameters).fetchone())
-    except sqlite3.Error as error:
-        raise PipoError(
-            "unavailable",
-            f"the spending in {journal} cannot be read: {error}",
-            hint="restore that journal, or move its folder out of the home",
-        ) from None
+    hint = "restore that journal, or move its folder out of the home"
+    with peek(journal, _queries(), code="unavailable", what="the spending in", hint=hint) as ask:
+        return tuple(ask(query, **parameters)) if ask else ()
 
 
 @functools.cache
