@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pipo_lang.model.fields import Limits, Size
+from pipo_lang.model.fields import Limits, Shape, Size
 
-__all__ = ["Headers", "LargestAnswer", "Method", "Statuses", "Text"]
+__all__ = ["Delimiter", "Headers", "LargestAnswer", "Method", "Statuses", "Text"]
 
 Text = Annotated[str, Limits(minLength=1)]
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+Delimiter = Annotated[str, Shape(r'^[^"\r\n]$', "one character, such as ;")]
 Headers = Annotated[dict[str, str], "Request headers."]
 Statuses = Annotated[
     list[int | str], "The statuses that pass, as `204`, `2xx` or `200-299`. Default: any 2xx."

@@ -10,7 +10,6 @@ from pipo_connectors.capabilities.memory import Memory
 from pipo_connectors.capabilities.trail import Trail
 from pipo_connectors.capabilities.web import Answer, Request, Web
 from pipo_connectors.failures import StepError
-from pipo_connectors.http_call.sealing import sealed, unsealed
 from pipo_connectors.http_call.token_endpoint import Client, TokenEndpoint
 from pipo_lang.values import Value
 
@@ -64,6 +63,8 @@ class Login:
         return token if token and not self._unsaved and self._clock.now() < token.renew_at else None
 
     async def _renew(self, client: Client, web: Web, trail: Trail, seconds: float) -> _Token:
+        from pipo_connectors.http_call.sealing import sealed, unsealed  # large, and seldom needed
+
         configured = client.refresh_token
         if configured and self._refresh_token is None:
             kept = await self._memory.load(self._name)

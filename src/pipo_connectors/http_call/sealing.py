@@ -4,35 +4,26 @@ Deleting would not do: a journal's freed pages and backups outlive a row, and a 
 version no longer names may still serve another's pending packets.
 """
 
-import hashlib
+import base64
 import hmac
+
+from cryptography.fernet import Fernet, InvalidToken
 
 __all__ = ["sealed", "unsealed"]
 
-_TAG_BYTES = 32
-
 
 def sealed(token: str, key: str) -> str:
-    tag = _tag(token.encode(), key)
-    return (tag + _flipped(token.encode(), key, tag)).hex()
+    return _cipher(key).encrypt(token.encode()).decode()
 
 
 def unsealed(text: str, key: str) -> str | None:
     """None unless `text` was sealed with this key."""
     try:
-        content = bytes.fromhex(text)
-    except ValueError:
+        return _cipher(key).decrypt(text).decode()
+    except InvalidToken:
         return None
-    tag = content[:_TAG_BYTES]
-    token = _flipped(content[_TAG_BYTES:], key, tag)
-    return token.decode() if hmac.compare_digest(tag, _tag(token, key)) else None
 
 
-def _tag(token: bytes, key: str) -> bytes:
-    return hmac.digest(key.encode(), token, "sha256")
-
-
-def _flipped(content: bytes, key: str, tag: bytes) -> bytes:
-    """The tag serves as the nonce, so no two tokens share a stream."""
-    stream = hashlib.shake_256(tag + key.encode()).digest(len(content))
-    return bytes(a ^ b for a, b in zip(content, stream, strict=True))
+def _cipher(key: str) -> Fernet:
+    # A token is random, unlike a password, so it needs no slow hash.
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(key.encode(), b"pipo sealing", "sha256")))

@@ -7,7 +7,7 @@ import attrs
 
 from pipo_connectors.http_input.credentials import is_credential
 from pipo_connectors.manifest import Grant, Manifest
-from pipo_connectors.setting_types import Method, Text
+from pipo_connectors.setting_types import Delimiter, Method, Text
 from pipo_lang.model.catalog import Problem
 from pipo_lang.model.fields import Duration, Evaluated, Limits, Shape, Size
 from pipo_lang.wording import quoted
@@ -127,10 +127,7 @@ class HttpInputSettings:
     timeout: Annotated[Duration, "How long `respond: delivered` waits."] = "30s"
     max_body: Annotated[Size, "The largest body, also once unzipped."] = "25MiB"
     encoding: Annotated[Text | None, "The encoding of text, CSV and ndjson bodies."] = None
-    delimiter: Annotated[
-        Annotated[str, Shape(r'^[^"\r\n]$', "one character, such as ;")] | None,
-        "What separates CSV cells.",
-    ] = None
+    delimiter: Annotated[Delimiter | None, "What separates CSV cells."] = None
     header: Annotated[Text | None, "The name of a CSV table's first column."] = None
 
     def kept_credentials(self) -> Iterator[Problem]:

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 import attrs
 
 from pipo_connectors.manifest import Grant, Manifest
-from pipo_connectors.setting_types import Text
+from pipo_connectors.setting_types import Delimiter, Text
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import Duration, Shape, Size
+from pipo_lang.model.fields import Duration, Size
 from pipo_lang.templates import blank_slots
 
 __all__ = ["WATCH", "WatchSettings", "split_glob"]
@@ -33,10 +33,7 @@ class WatchSettings:
         Size | None, "The largest file. Default: 1 MiB for `content`, otherwise no limit."
     ] = None
     encoding: Annotated[Text | None, "The encoding of the files."] = None
-    delimiter: Annotated[
-        Annotated[str, Shape(r'^[^"\r\n]$', "one character, such as ;")] | None,
-        "What separates CSV cells.",
-    ] = None
+    delimiter: Annotated[Delimiter | None, "What separates CSV cells."] = None
     header: Annotated[Text | None, "The name of a CSV table's first column."] = None
 
 
