@@ -28,22 +28,24 @@ _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _QUOTE_OR_ESCAPE = re.compile(r'\\.?|"', re.DOTALL)
 
 
-def compile_body(body: Value, headers: Mapping[str, str], parse: Parse) -> Compiled:
-    """A body that is one slot and nothing else has no author's text to break out of."""
+def compile_body(
+    body: Value, headers: Mapping[str, str], parse: Parse, *, is_shown: bool = False
+) -> Compiled:
+    """A body that is one slot has no author's text to break out of, unless a browser shows it."""
     plain = compile_template(body, parse)
     declared = {name.lower(): value for name, value in headers.items()}.get("content-type")
-    is_mixed = isinstance(body, str) and len(split(body)) > 1 and holds_packet_data(body, parse)
-    if not (declared and is_mixed):
+    if not (declared and isinstance(body, str) and holds_packet_data(body, parse)):
         return plain
     render_type, pieces = compile_template(declared, parse), compile_pieces(body, parse)
-    as_json, is_padded_slot = _compile_json(body, parse), len(split(body.strip())) == 1
+    as_json = _compile_json(body, parse)
+    is_one_slot = len(split(body.strip())) == 1  # a YAML block ends in a line break
 
     def render_guarded(scope: Scope) -> Value:
         content_type = as_text(render_type(scope))
         kind = _PARAMETERS.sub("", content_type).lower()
-        if "html" in kind or "xml" in kind:
-            return "".join(html.escape(t) if is_data else t for t, is_data in pieces(scope))
-        if is_padded_slot:  # a YAML block ends in a line break
+        if ("html" in kind or "xml" in kind) and (is_shown or not is_one_slot):
+            return _in_markup(pieces(scope), has_cdata="html" not in kind)
+        if is_one_slot:
             return plain(scope)
         if "json" in kind:
             return as_json(scope)
@@ -95,6 +97,20 @@ def _compile_json_value(part: Text | Slot, parse: Parse) -> Compiled:
         raise _breach("is not one whole JSON value", "write the body as a mapping, not as text")
 
     return render
+
+
+def _in_markup(pieces: Sequence[Piece], *, has_cdata: bool) -> str:
+    texts, authors = [], ""
+    for text, from_packet in pieces:
+        if not from_packet:
+            authors += text
+            texts.append(text)
+        elif has_cdata and authors.rfind("<![CDATA[") > authors.rfind("]]>"):
+            # CDATA knows no escapes, so the data stands between two such sections.
+            texts.append(f"]]>{html.escape(text)}<![CDATA[")
+        else:
+            texts.append(html.escape(text))
+    return "".join(texts)
 
 
 def _in_parts(pieces: Sequence[Piece], delimiter: str) -> str:

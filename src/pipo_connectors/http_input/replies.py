@@ -29,7 +29,7 @@ class OwnReply:
         self.reads_data = "data" in variables_read([reply.status, headers, reply.body], parse)
         self._scope = expressions.scope
         self._status = compile_template(reply.status, parse)
-        self._body = compile_body(reply.body, headers, parse)
+        self._body = compile_body(reply.body, headers, parse, is_shown=True)
         self._location = _compile_location(headers.pop("Location", ""), parse)
         self._headers = compile_headers(headers, parse)
 

@@ -2,8 +2,9 @@
 
 Beside the keys, the position is three marks, each committed with a page's last packets. `cursor`
 moves only with the last page. Until then, `unread` is where to carry on. `primed` says that what
-was there at first has been read. Two more tell what to expect: `kind` is that of the last answer,
-and `matched` is a fingerprint of the `items` that has been seen to give something.
+was there at first has been read. Three more tell what to expect: `kind` is that of the last answer,
+`matched` is a fingerprint of the `items` that has been seen to give something, and `held` of one
+that has kept the baseline waiting.
 """
 
 from functools import partial
@@ -106,8 +107,12 @@ class Fetches:
         if page.complaint:
             self._trail.skipped(page.complaint)
         self._is_held = self._must_hold_at(page)
+        items = fingerprint_of(self._settings.items)
         if self._is_held:
+            await self._commit({"held": items} if self._is_priming and place.number == 1 else {})
             return None
+        if self._position.get("held") == items and page.has_matched:
+            await self._commit({"held": None, "primed": True})  # no typo: there were none at first
         if page.kind == "feed" and self._position.get("kind") in UNSTRUCTURED:
             await self._commit({"primed": None})  # what stood in for the feed was no baseline
         is_repeat = page.fingerprint in place.trail

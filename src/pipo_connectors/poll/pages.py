@@ -11,9 +11,16 @@ from pipo_connectors.fetching.addresses import address_of
 from pipo_connectors.fetching.seen import fingerprint_of
 from pipo_connectors.poll.answers import Content, read_answer
 from pipo_connectors.poll.manifest import PollSettings
-from pipo_connectors.poll.shapes import holds_a_list, is_in_doubt, refusal_of, was_structured
+from pipo_connectors.poll.shapes import (
+    holds_a_list,
+    is_in_doubt,
+    refusal_of,
+    stands_for_nothing,
+    was_structured,
+)
 from pipo_lang.errors import ExpressionError, PipoError
 from pipo_lang.expressions.closures import compile_expression
+from pipo_lang.expressions.syntax import paths_in
 from pipo_lang.values import UNDEFINED, Value, as_text, clean
 
 __all__ = ["Element", "Page", "PageReader"]
@@ -51,6 +58,8 @@ class PageReader:
             for name in ("items", "key", "cursor", "next")
             if (source := getattr(settings, name))
         }
+        paths = paths_in(expressions.parse(settings.items)) if settings.items else []
+        self._lists_links = ("data", "links") in paths  # the one list that a page has
 
     def read(
         self, answer: Answer, *, number: int, since: Value, cursor: Value, kind_before: str | None
@@ -58,6 +67,8 @@ class PageReader:
         """Blocks. `since` is the cursor of the request, and `cursor` that of the page before."""
         settings = self._settings
         content = read_answer(answer, settings.parse, settings.select)
+        if stands_for_nothing(kind_before, content, settings):
+            content = Content("nothing", None)
         response = {"status": answer.status, "url": answer.url, "headers": dict(answer.headers)}
         known = {"data": content.data, "response": response}
         is_whole = not settings.items and content.kind != "feed"
@@ -66,7 +77,9 @@ class PageReader:
             raise refusal_of(answer, content)
         is_empty = content.kind == "nothing"
         found = None if is_empty else self._evaluated("items", known | {"cursor": since})
-        if in_doubt and settings.items and not (found and isinstance(found, list)):
+        may_be_empty = content.kind == "html" and self._lists_links
+        is_a_list = isinstance(found, list) and bool(found or may_be_empty)
+        if in_doubt and settings.items and not is_a_list:
             raise refusal_of(answer, content)
         items = self._items(content, None if found is UNDEFINED else found)
         is_telling = not is_empty and content.data != "" and answer.status < 400

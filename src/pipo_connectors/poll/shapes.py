@@ -5,7 +5,14 @@ from pipo_connectors.poll.answers import Content
 from pipo_connectors.poll.manifest import PollSettings
 from pipo_lang.values import Value
 
-__all__ = ["UNSTRUCTURED", "holds_a_list", "is_in_doubt", "refusal_of", "was_structured"]
+__all__ = [
+    "UNSTRUCTURED",
+    "holds_a_list",
+    "is_in_doubt",
+    "refusal_of",
+    "stands_for_nothing",
+    "was_structured",
+]
 
 UNSTRUCTURED = ("html", "text")
 
@@ -14,6 +21,12 @@ def is_in_doubt(answer: Answer, content: Content, settings: PollSettings) -> boo
     """A page or text, where the author has named neither that nor its status."""
     is_named = settings.parse != "auto" or settings.select is not None or answer.status >= 400
     return content.kind in UNSTRUCTURED and not is_named
+
+
+def stands_for_nothing(kind_before: str | None, content: Content, settings: PollSettings) -> bool:
+    """An empty body is an empty list where pages end so, and where nothing says otherwise yet."""
+    is_blank = content.kind == "text" and content.data == "" and settings.parse == "auto"
+    return bool(is_blank and settings.items and (settings.counts_pages or not kind_before))
 
 
 def was_structured(kind_before: str | None, content: Content, settings: PollSettings) -> bool:

@@ -1,5 +1,6 @@
 import json
 from urllib.parse import parse_qsl
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
@@ -26,6 +27,12 @@ def test_any_text_arrives_as_one_value(text):
     assert parse_qsl(body(FORM, "a=${data}&b=1", text), True) == [("a", text), ("b", "1")]
 
 
+@pytest.mark.parametrize("text", ["R&D <b>", "]]><b/>", "]]"])
+def test_text_arrives_whole_within_cdata_and_after_it(text):
+    sent = ElementTree.fromstring(body("text/xml", "<a><![CDATA[${data}>]]>${data}</a>", text))
+    assert (sent.text, len(sent)) == (f"{text}>{text}", 0)
+
+
 @pytest.mark.parametrize(
     ("type", "template", "data", "expected"),
     [
@@ -36,6 +43,7 @@ def test_any_text_arrives_as_one_value(text):
         (JSON, "[${data}]", "{}", '["{}"]'),
         ("${env.TYPE}", '"${data}"', '"', r'"\""'),
         ("text/xml; charset=utf-8", "<a>${data}</a>", "<", "<a>&lt;</a>"),
+        ("text/xml", "${data}\n", "<a>1</a>", "<a>1</a>\n"),
         ("text/plain", 'a "${data}"', '"&<', 'a ""&<"'),
     ],
 )

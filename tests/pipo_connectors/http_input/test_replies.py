@@ -41,6 +41,11 @@ async def test_packet_data_stays_text_in_a_link_and_in_markup(workspace):
     assert answer.text == "<b>&lt;i&gt;&amp;a=1</b>"
 
 
+async def test_a_page_that_is_all_packet_data_is_escaped_too(workspace):
+    page = {"headers": {"content-type": "text/html"}, "body": "${data}"}
+    assert (await answer_to(workspace, "<i>", **page)).text == "&lt;i&gt;"
+
+
 @pytest.mark.parametrize(
     ("data", "reply"),
     [

@@ -77,6 +77,30 @@ async def test_a_list_that_is_left_out_is_none_and_is_told_once(web, autojump_cl
     assert (web.sent, web.workspace.log().count("has not matched")) == ([1], 1)
 
 
+async def test_an_empty_body_ends_counted_pages(web, autojump_clock):
+    web.pages = {"/": rows, "/?s=0&p=4": httpx.Response(200)}
+    web.poll(**PAGES, items="data.rows")
+    await web.run(70)
+    assert (web.sent, web.failures, web.asked[-1]) == ([1, 2, 3], [], "/?s=3&p=1")
+
+
+@pytest.mark.parametrize(
+    ("items", "answers", "first"),
+    [
+        ("data.links", [html(text="none"), html("/a")], HOME + "/a"),
+        ("data.rows", [httpx.Response(200), {"rows": [1]}], 1),
+        ("data.rows", [{"fields": ["id"]}, {"fields": ["id"], "rows": [1]}], 1),
+    ],
+)
+async def test_the_first_item_after_an_empty_start_is_sent(
+    web, autojump_clock, items, answers, first
+):
+    web.pages["/"] = in_turn(*answers)
+    web.poll(items=items, backfill=False)
+    await web.run(130)
+    assert web.sent == [first]
+
+
 async def test_no_304_hides_a_new_link_to_a_next_page(web, autojump_clock):
     def first(request):
         if "if-none-match" in request.headers:

@@ -114,6 +114,7 @@ def test_a_stall_needs_one_of_its_times(stall):
         ("via: http, format: csv", "'[meta.source, data]'"),
         ("via: http", "meta.source"),
         ("via: watch, with: {path: '*.csv', read: rows}", "«P084»meta.file"),
+        ("via: watch, with: {path: '*.csv', read: rows}", "meta.source"),
         ("via: watch, with: {path: '*.csv', read: rows}", "'[meta.file, meta.row]'"),
     ],
 )

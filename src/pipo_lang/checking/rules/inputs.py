@@ -84,7 +84,9 @@ def dedupe_tells_records_apart(subject: Subject) -> Iterator[Finding]:
     wholes = {(*path, "dedupe", "key"): _whole_of(each) for path, each in subject.inputs.items()}
     for site in subject.sites:
         whole = wholes.get(site.path)
-        if whole and site.uses and not any(site.reads(*path) for path in _OF_ONE_RECORD):
+        # A row's source holds its number.
+        telling = (*_OF_ONE_RECORD, ("meta", "source")) if whole == "file" else _OF_ONE_RECORD
+        if whole and site.uses and not any(site.reads(*path) for path in telling):
             yield Finding(
                 "P084",
                 site.path,
