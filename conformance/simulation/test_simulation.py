@@ -13,6 +13,7 @@ from pipo_runner.scheduler.sleepers import Sleepers
 
 LARGE = range(1, 45)
 SMALL = (250, 300, 200, 350, 100)  # crashed at every point; the first appends to a file
+RARE = (1725,)  # an ack is committed just as its packet settles
 FEATURES = {
     *(f"output {kind}" for kind in ("sqlite", "upsert", "insert", "jsonl", "csv", "http")),
     *("http tap", "http transform", "route", "filter", "rate", "rules", "output rules", "check"),
@@ -35,7 +36,7 @@ FEATURES = {
 
 
 def test_the_invariants_hold_for_seeds_that_reach_every_feature():
-    histories = (history for seed in (*LARGE, *SMALL) for history in runs_of(seed))
+    histories = (history for seed in (*LARGE, *SMALL, *RARE) for history in runs_of(seed))
     reached = set().union(*(history.features for history in histories))
     assert FEATURES - reached == set()
 

@@ -124,8 +124,11 @@ class Scheduler:
     def is_at_rest(self, number: int) -> bool:
         return number not in self._placing.room.sizes and not self._placing.lanes.keeps(number)
 
-    def acked(self, number: int) -> None:
-        self._placing.nudge(number)
+    def acked(self, unit: Unit) -> None:
+        """One that is only in the journal reads its ack from there, or has just settled."""
+        is_in_memory = not self.is_at_rest(unit.number) or unit.place > self._backlog.started_up_to
+        if is_in_memory or unit.number in self._sleepers.deadlines.at:
+            self._placing.nudge(unit.number)
 
     def forget_ready(self, *, but_batches: bool = False) -> Collection[int]:
         """Have every unit read again, since its rows will change. Gives those under way."""

@@ -49,7 +49,7 @@ async def ack(parts: Parts, args: Ack, progress: Progress) -> Value:
             await parts.commits.request(
                 rows=[event], statements=[set_acked(unit.number)]
             ).committed()
-            parts.scheduler.acked(unit.number)
+            parts.scheduler.acked(unit)
             parts.attempts.wake()
             if unit.state == "verifying":
                 parts.admission.followers.follow(receipt)
