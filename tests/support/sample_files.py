@@ -15,7 +15,7 @@ def append(path, content):
 
 def arrived(workspace, name="out.txt"):
     path = workspace.folder / name
-    lines = path.read_bytes().splitlines() if path.exists() else []
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []  # whole lines only
     return [json.loads(line)["data"] for line in lines]
 
 

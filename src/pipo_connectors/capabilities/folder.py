@@ -20,7 +20,7 @@ from pipo_connectors.capabilities.open_file import OpenFile
 from pipo_connectors.capabilities.own_files import OwnFiles, OwnWrites
 from pipo_connectors.failures import StepError
 
-__all__ = ["Folder", "LockedFile", "failure_of", "is_within", "make_folders"]
+__all__ = ["Folder", "LockedFile", "failure_of", "is_within", "make_folders", "sync_path"]
 
 _LOCK_WAIT_S = 5
 _DEEPEST = 100
@@ -167,7 +167,7 @@ class Folder:
                 raise
             finally:
                 self.writes.end(real)
-            _sync_folder(folder)
+            sync_path(folder)
 
 
 class LockedFile:
@@ -190,7 +190,7 @@ class LockedFile:
                 rest = rest[os.write(self._descriptor, rest) :]
             os.fsync(self._descriptor)
             if size == 0:
-                _sync_folder(self._folder)
+                sync_path(self._folder)
         except OSError:
             os.ftruncate(self._descriptor, size)
             raise
@@ -201,7 +201,7 @@ class LockedFile:
 
     def sync(self) -> None:
         os.fsync(self._descriptor)
-        _sync_folder(self._folder)
+        sync_path(self._folder)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -214,7 +214,7 @@ def make_folders(folder: str, mode: int = 0o777) -> None:
         parent = os.path.dirname(folder)
         make_folders(parent, mode)
         os.makedirs(folder, mode, exist_ok=True)
-        _sync_folder(parent)
+        sync_path(parent)
 
 
 def _breach(path: str, fault: str) -> StepError:
@@ -246,8 +246,8 @@ def _lock(descriptor: int, path: str) -> None:
     )
 
 
-def _sync_folder(folder: str) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def sync_path(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

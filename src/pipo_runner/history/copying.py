@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from contextlib import closing, suppress
 
+from pipo_connectors.capabilities.folder import sync_path
 from pipo_lang.errors import PipoError
 from pipo_runner.history.reading import Reader
 from pipo_runner.home import Home
@@ -32,12 +33,12 @@ def backup(home: Home, pipeline: str, target: str, progress: Progress = no_progr
             os.close(descriptor)
             try:
                 _copy(reader, partial, progress)
-                _sync(partial)
+                sync_path(partial)
                 _name(partial, target)
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(partial)
-            _sync(folder)
+            sync_path(folder)
             return os.path.getsize(target)
         except FileExistsError:
             raise _taken(target) from None
@@ -79,14 +80,6 @@ def _name(partial: str, target: str) -> None:
         # A disk without links, such as a FAT stick: claim the name first.
         os.close(os.open(target, os.O_CREAT | os.O_EXCL, 0o600))
         os.replace(partial, target)
-
-
-def _sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _taken(path: str) -> PipoError:

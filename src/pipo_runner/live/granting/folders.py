@@ -13,6 +13,7 @@ from pipo_connectors.manifest import Grant
 from pipo_connectors.watch.manifest import WatchSettings, split_glob
 from pipo_runner.live.granting.context import Granting, Services
 from pipo_runner.live.granting.tally import SpillingTally
+from pipo_runner.secrets.providers.files import path_of
 
 __all__ = ["folder_for", "grant"]
 
@@ -56,7 +57,7 @@ def folder_for(granting: Granting, grants: Sequence[Grant]) -> Folder:
 def _secret_files(references: Iterable[str], folder: str) -> Iterator[str]:
     for provider, _, address in (each.partition(":") for each in references):
         if provider == "file":
-            yield os.path.realpath(os.path.join(folder, os.path.expanduser(address)))
+            yield os.path.realpath(path_of(address, folder=folder))
 
 
 def _own_writes(services: Services) -> OwnWrites:
