@@ -172,7 +172,9 @@ class Commits:
         # A large write settles all at once. Spread over a few commits, that delays no answer.
         own, self._own = self._own, Ticket()
         if self._offered.moves and not (self._is_urgent or self.is_failing or own.statements):
-            most = len(self._offered.moves) + _SETTLEMENTS_BESIDE
+            # A unit that goes on will be back with its settlement, so it needs twice the room.
+            each = 2 if any(move.next for move in own.moves) else 1
+            most = each * len(self._offered.moves) + _SETTLEMENTS_BESIDE
             own.moves, self._own.moves = own.moves[:most], own.moves[most:]
             own.rows, self._own.rows = own.rows[:most], own.rows[most:]
         return own

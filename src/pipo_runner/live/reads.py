@@ -70,13 +70,16 @@ class Reads:
 
     async def _give_intake_its_share(self, units: int, *, since: int) -> None:
         """Or working off a backlog would take nine tenths of the time from the senders."""
-        scheduler, now = self._scheduler, self._now()
-        if scheduler.arrivals != self._arrivals_seen[0]:
-            self._arrivals_seen = scheduler.arrivals, now
-        if abs(now - self._arrivals_seen[1]) < _QUIET_MS:
+        if self._are_senders_active():
             with trio.move_on_after(units * _LONGEST_SHARE_S):
-                while scheduler.arrivals - since < units * _INTAKE_SHARE:
+                while self._scheduler.arrivals - since < units * _INTAKE_SHARE:
                     await self._commits.finished.wait()
+
+    def _are_senders_active(self) -> bool:
+        arrivals, now = self._scheduler.arrivals, self._now()
+        if arrivals != self._arrivals_seen[0]:
+            self._arrivals_seen = arrivals, now
+        return abs(now - self._arrivals_seen[1]) < _QUIET_MS
 
     async def _read(self) -> int:
         if not (asked := self._scheduler.next_read(self._now())):
@@ -98,7 +101,9 @@ class Reads:
         moves = [self._resumed(*self._rows.unit(row)) for row in found]
         self._scheduler.read(asked, moves, self._now(), complete=complete)
         if changed := [move for move in moves if move.events]:
-            self._recording.record(changed, urgent=True)
+            # In one commit, a whole page would hold up the answers that share it.
+            is_spread = len(changed) >= _MANY and self._are_senders_active()
+            self._recording.record(changed, urgent=not is_spread)
         return len(moves)
 
     def _resumed(self, unit: Unit, outcome: Outcome) -> Transition:
