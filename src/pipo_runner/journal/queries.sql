@@ -7,25 +7,25 @@ create temp view changes (
     id, kind, parent, lane, input, trigger, source, received_at, meta
 ) as values (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
 
-create temp trigger apply_change instead of insert on changes begin
-    insert into units
-    select new.number, new.id, new.kind, nullif(new.parent, 0), new.version, new.input,
-           new.trigger, new.source, new.received_at, nullif(new.meta, 0),
-           new.state, new.cursor, nullif(new.place, 0),
-           nullif(new.lane, 0), new.hops, new.attempts, new.step_at, new.wake_at, new.at, 0,
-           nullif(new.error, 0), nullif(new.result, 0), nullif(new.delivery, 0),
-           nullif(new.notes, 0)
-    where new.version != 0
+-- With `select ... where` in place of `when`, SQLite would make a temporary table for each row.
+create temp trigger change_unit instead of insert on changes when new.version != 0 begin
+    insert into units values (
+        new.number, new.id, new.kind, nullif(new.parent, 0), new.version, new.input,
+        new.trigger, new.source, new.received_at, nullif(new.meta, 0),
+        new.state, new.cursor, nullif(new.place, 0),
+        nullif(new.lane, 0), new.hops, new.attempts, new.step_at, new.wake_at, new.at, 0,
+        nullif(new.error, 0), nullif(new.result, 0), nullif(new.delivery, 0), nullif(new.notes, 0))
     on conflict (number) do update
     set version = excluded.version, state = excluded.state, cursor = excluded.cursor,
         place = excluded.place, hops = excluded.hops, attempts = excluded.attempts,
         step_at = excluded.step_at, wake_at = excluded.wake_at, updated_at = excluded.updated_at,
         acked = acked and excluded.place is not null, error = excluded.error,
         result = excluded.result, delivery = excluded.delivery, notes = excluded.notes;
+end;
 
+create temp trigger add_step instead of insert on changes when new.count != 0 begin
     insert into steps
-    select new.seq, nullif(new.number, 0), new.at, new.events, nullif(new.payloads, 0)
-    where new.count != 0;
+    values (new.seq, nullif(new.number, 0), new.at, new.events, nullif(new.payloads, 0));
 end;
 
 -- name: add_changes
