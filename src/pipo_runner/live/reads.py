@@ -47,6 +47,7 @@ class Reads:
     _may_read: Bell = attrs.Factory(Bell)
     _reads_at: int | None = None
     _arrivals_seen: tuple[int, int] = (0, 0)  # how many, and when that last changed
+    _share_ends_at: float = 0  # a count of arrivals
 
     async def run(self, on_read: Callable[[], None]) -> NoReturn:
         while True:
@@ -70,9 +71,12 @@ class Reads:
 
     async def _give_intake_its_share(self, units: int, *, since: int) -> None:
         """Or working off a backlog would take nine tenths of the time from the senders."""
+        share = units * _INTAKE_SHARE
+        # Packets arrive by the commit, so intake overshoots. That comes off its next share.
+        self._share_ends_at = min(max(self._share_ends_at, since - share), since) + share
         if self._are_senders_active():
             with trio.move_on_after(units * _LONGEST_SHARE_S):
-                while self._scheduler.arrivals - since < units * _INTAKE_SHARE:
+                while self._scheduler.arrivals < self._share_ends_at:
                     await self._commits.finished.wait()
 
     def _are_senders_active(self) -> bool:
