@@ -29,9 +29,7 @@ class Backlog:
     def shed(self, *, everything: bool = False) -> None:
         """Let go of what is beyond the bounds."""
         units, size = len(self._newest), self._bytes
-        # While it is behind, a few are enough to catch up with, and the rest would go stale.
-        kept = 0 if everything else _MOST_UNITS // 8 if self.is_behind else _MOST_UNITS
-        shed = self._take(units - kept, size + 1)
+        shed = self._take(units - (0 if everything else self._worth_keeping), size + 1)
         shed += self._take(units, self._bytes - _MOST_BYTES)
         if shed:
             self.stored_up_to = shed[-1].unit.place
@@ -47,6 +45,13 @@ class Backlog:
             return []
         self.started_up_to = moves[-1].unit.place
         return moves
+
+    @property
+    def _worth_keeping(self) -> int:
+        """A few are enough to catch up with. From far behind, even those would go stale."""
+        if self.stored_up_to - self.started_up_to > _MOST_UNITS:
+            return 0
+        return _MOST_UNITS // 8 if self.is_behind else _MOST_UNITS
 
     def _take(self, units: int, size: int) -> list[Transition]:
         newest = self._newest

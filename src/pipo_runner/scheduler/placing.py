@@ -22,7 +22,7 @@ __all__ = ["PaceOf", "Placing"]
 
 PaceOf = Callable[[int, str], Pace]  # of a version and a step
 
-_RESIDENT_UNITS = 4096
+_RESIDENT_UNITS = 3072
 _RESIDENT_BYTES = 8 << 20
 _HELD = {
     "pause": Awaits.RESUME,
