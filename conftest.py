@@ -1,8 +1,23 @@
+import os
+
 import pytest
 
 from tests.support.workspace import Workspace
+
+# Only the tests of the engine, through `site`, let a command start one.
+os.environ["PIPO_NO_ENGINE"] = "1"
+os.environ["PIPO_ENGINE_PORT"] = "0"
 
 
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path)
+
+
+@pytest.fixture
+def site(tmp_path):
+    from tests.support.engine import Site
+
+    site = Site(tmp_path)
+    yield site
+    site.kill_everything()

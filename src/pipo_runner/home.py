@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Self
@@ -12,7 +13,21 @@ from pipo_connectors.capabilities.folder import make_folders
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import listed, quoted
 
-__all__ = ["Home"]
+__all__ = ["ENGINE", "Home", "is_pipeline_name", "require_free_name"]
+
+ENGINE = "engine"  # its socket, entry and log go by this name, so no pipeline can
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
+
+
+def require_free_name(pipeline: str) -> None:
+    if pipeline == ENGINE:
+        message = f"the name {quoted(ENGINE)} is the engine's own"
+        raise PipoError("invalid_pipeline", message, hint="give the pipeline another name")
+
+
+def is_pipeline_name(name: str) -> bool:
+    return name != ENGINE and len(name) < 256 and bool(_NAME.fullmatch(name))
 
 
 @attrs.frozen
@@ -46,6 +61,13 @@ class Home:
     def socket_of(self, pipeline: str) -> str:
         return os.path.join(self.run, f"{pipeline}.sock")
 
+    def inlet_of(self, pipeline: str) -> str:
+        """The socket on which it takes the HTTP requests that the gateway relays."""
+        return os.path.join(self.run, f"{pipeline}.http")
+
+    def log_of(self, pipeline: str) -> str:
+        return os.path.join(self.path, "logs", f"{pipeline}.log")
+
     def entry_of(self, pipeline: str) -> str:
         return os.path.join(self.run, f"{pipeline}.json")
 
@@ -64,21 +86,25 @@ class Home:
             names = os.listdir(self.pipelines)
         except FileNotFoundError:
             return []
-        return sorted(name for name in names if os.path.isfile(self.journal_of(name)))
+        return sorted(filter(self.has_pipeline, names))
+
+    def has_pipeline(self, name: str) -> bool:
+        return is_pipeline_name(name) and os.path.isfile(self.journal_of(name))
 
     def require_pipeline(self, name: str) -> None:
         """Raise `not_found` unless it is listed, which also keeps a name from being a path."""
-        if name in (names := self.pipeline_names()):
+        if self.has_pipeline(name):
             return
         import difflib
 
+        names = self.pipeline_names()
         stem = os.path.basename(name.rstrip(os.sep)).removesuffix(".pipo").lower()
         if close := difflib.get_close_matches(stem, names, n=1):
             hint = f"did you mean {quoted(close[0])}?"
         elif names:
             hint = f"use {listed(names)}"
         else:
-            hint = "start it with `pipo run <file>`, or pass the --home that it ran in"
+            hint = "start it with `pipo start <file>`, or pass the --home that it ran in"
         raise PipoError("not_found", f"{self.path} has no pipeline {quoted(name)}", hint=hint)
 
     def make_run_folder(self) -> None:
@@ -89,6 +115,7 @@ class Home:
     @contextmanager
     def claim(self, pipeline: str) -> Iterator[None]:
         """Be this pipeline's only runner. The system frees the claim if the process dies."""
+        require_free_name(pipeline)
         folder = self.folder_of(pipeline)
         with ExitStack() as held:
             try:

@@ -6,7 +6,7 @@ This imports the parser, so a runner has the compiler's child do it.
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -29,9 +29,15 @@ _VARIABLE = re.compile(r"""env:[^\s="']+""")
 Rules = Callable[[Written], Iterable[Finding]]
 
 
-def load_config(home: Home) -> Config:
-    """Raises `PipoError`, with all of the file's problems."""
-    return structure(written_config(home), Config)
+def load_config(home: Home, *, engine_flags: Mapping[str, Value] | None = None) -> Config:
+    """Raises `PipoError`, with all of the file's problems. The flags replace `engine` keys."""
+    written = written_config(home)
+    if engine_flags:
+        written |= {"engine": {**written.get("engine", {}), **engine_flags}}
+        for found in _findings(written, Config, config_findings):
+            message = found.message.replace("engine.", "--", found.path[-1] in engine_flags)
+            raise PipoError("config", message, hint=found.hint)
+    return structure(written, Config)
 
 
 def written_config(home: Home) -> Value:
@@ -92,13 +98,14 @@ def _read(path: str) -> bytes:
 
 
 def _checked(path: str, document: Document, shape: type, rules: Rules) -> Value:
-    findings = [
-        _in_its_list(each, document.value) for each in violations_of(document.value, shape, ())
-    ]
-    findings += rules(Written(document.value, {each.path for each in findings}))
-    if found := located(findings, document):
+    if found := located(_findings(document.value, shape, rules), document):
         raise _refusal(path, [(each.line, each.col, each.message, each.hint) for each in found])
     return document.value
+
+
+def _findings(value: Value, shape: type, rules: Rules) -> list[Finding]:
+    findings = [_in_its_list(each, value) for each in violations_of(value, shape, ())]
+    return [*findings, *rules(Written(value, {each.path for each in findings}))]
 
 
 def _in_its_list(finding: Finding, value: Any) -> Finding:

@@ -8,12 +8,35 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-__all__ = ["connect", "listen"]
+from pipo_lang.errors import PipoError
+from pipo_runner.home import Home
+
+__all__ = ["connect", "connect_now", "listening"]
 
 _MOST_BYTES = 103
 
 
-def listen(sock: socket.socket, path: str) -> None:
+@contextmanager
+def listening(home: Home, path: str) -> Iterator[socket.socket]:
+    """The caller holds the claim to that name, so an older socket is stale. Raises `PipoError`."""
+    with socket.socket(socket.AF_UNIX) as sock:
+        try:
+            home.make_run_folder()
+            _listen(sock, path)
+        except OSError as error:
+            raise PipoError(
+                "config",
+                f"cannot listen on {path}: {error.strerror or error}",
+                hint="pass --home with a folder on a local disk that you can write to",
+            ) from None
+        try:
+            yield sock
+        finally:
+            with suppress(OSError):
+                os.unlink(path)
+
+
+def _listen(sock: socket.socket, path: str) -> None:
     """Replace whatever is at `path`. The socket appears there private and already listening."""
     folder, draft = os.path.dirname(path), f".{os.urandom(6).hex()}"
     with _shortened(folder, spare=len(draft) + 1) as alias:
@@ -31,6 +54,18 @@ def listen(sock: socket.socket, path: str) -> None:
 def connect(sock: socket.socket, path: str) -> None:
     with _shortened(path) as alias:
         sock.connect(alias)
+
+
+def connect_now(path: str) -> socket.socket:
+    """A socket that never blocks: a unix one connects at once or not at all."""
+    sock = socket.socket(socket.AF_UNIX)
+    try:
+        sock.setblocking(False)
+        connect(sock, path)
+    except OSError:
+        sock.close()
+        raise
+    return sock
 
 
 @contextmanager

@@ -7,7 +7,15 @@ import attrs
 
 from pipo_lang.errors import PipoError, lone_error
 from pipo_lang.values import JsonError, Value, read_json, write_json
-from pipo_runner.operations.handling import Handler, OperationError, Progress, no_progress, perform
+from pipo_runner.operations.handling import (
+    Handler,
+    OperationError,
+    Progress,
+    no_progress,
+    perform,
+    unexpected_error,
+)
+from pipo_runner.operations.table import Operation
 
 __all__ = ["Answerer", "Progressing"]
 
@@ -21,6 +29,7 @@ class Answerer:
     handlers: Mapping[str, Handler]
     mask: Callable[[str], str]
     report: Callable[[str], None]
+    operations: Mapping[str, Operation]
 
     async def answer(self, line: bytes, progressing: Progressing) -> bytes:
         request: dict[str, Value] = {}
@@ -30,14 +39,15 @@ class Answerer:
                 raise PipoError("bad_request", "the request names no op", hint=_FORM)
             progress = _progress(request, progressing)
             with lone_error():
-                result = await perform(self.handlers, op, request.get("args"), progress)
+                result = await perform(
+                    self.handlers, op, request.get("args"), progress, self.operations
+                )
             return _line(request, ok=True, result=result)
         except PipoError as error:
             return _line(request, ok=False, error=self._described(error))
         except Exception:  # noqa: BLE001 - a faulty operation must not end the pipeline
             self.report(self.mask(f"{request.get('op')} failed: {traceback.format_exc()}"))
-            hint = "the pipeline's log has the details; please report them"
-            fault = PipoError("internal", "the runner met an unexpected error", hint=hint)
+            fault = unexpected_error()
             return _line(request, ok=False, error=self._described(fault))
 
     def _described(self, error: PipoError) -> dict[str, Value]:

@@ -11,11 +11,11 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_json
 from pipo_runner.control import MOST_LINE_BYTES
 from pipo_runner.control.addresses import connect
-from pipo_runner.home import Home
+from pipo_runner.home import ENGINE, Home
 from pipo_runner.operations.handling import OperationError, Progress
 from pipo_runner.operations.table import OPERATIONS
 
-__all__ = ["Answer", "NoAnswer", "NoRunner", "ask", "ask_journal", "ask_runner"]
+__all__ = ["Answer", "NoAnswer", "NoRunner", "ask", "ask_journal", "ask_process", "ask_runner"]
 
 _READ_PATIENCE_S = 10
 _CHANGE_PATIENCE_S = 120  # of silence: a long operation reports progress
@@ -42,11 +42,13 @@ def ask(
     *,
     environ: Mapping[str, str],
     progress: Progress | None = None,
+    patience_s: float | None = None,
 ) -> Answer:
     """Raises `PipoError`. Without a runner, `environ` holds the secrets to mask."""
     home.require_pipeline(pipeline)
     try:
-        return Answer(ask_runner(home, pipeline, op, args, progress=progress), "runner")
+        result = ask_runner(home, pipeline, op, args, progress=progress, patience_s=patience_s)
+        return Answer(result, "runner")
     except NoAnswer:
         if not OPERATIONS[op].offline:
             raise
@@ -71,34 +73,54 @@ def ask_runner(
     patience_s: float | None = None,
 ) -> Value:
     """Raises `OperationError` with what the runner said, or `NoAnswer`."""
-    request = {"id": 1, "op": op, "args": args or {}, "progress": progress is not None}
     is_read = OPERATIONS[op].scope == "read"
+    return ask_process(
+        home, pipeline, op, args, is_read=is_read, progress=progress, patience_s=patience_s
+    )
+
+
+def ask_process(
+    home: Home,
+    name: str,
+    op: str,
+    args: Value,
+    *,
+    is_read: bool,
+    progress: Progress | None = None,
+    patience_s: float | None = None,
+) -> Value:
+    """Ask a runner or the engine: their sockets speak one protocol."""
+    request = {"id": 1, "op": op, "args": args or {}, "progress": progress is not None}
+    who = "the engine" if name == ENGINE else f"the runner of {name}"
     patience_s = patience_s or (_READ_PATIENCE_S if is_read else _CHANGE_PATIENCE_S)
     doubt = "" if is_read else f"; the {op} may still have happened"
     with socket.socket(socket.AF_UNIX) as sock:
         sock.settimeout(patience_s)
         try:
-            _connect(sock, home, pipeline)
+            _connect(sock, home, name)
             sock.sendall(_encoded(request))
             response = _response(sock, progress)
         except (TimeoutError, BlockingIOError):
-            message = f"the runner of {pipeline} did not answer within {patience_s}s{doubt}"
+            message = f"{who} did not answer within {patience_s}s{doubt}"
             hint = "see its log, and whether its process is suspended"
             raise NoAnswer("timeout", message, hint=hint) from None
         except ConnectionError:
-            message = f"the runner of {pipeline} ended before it answered{doubt}"
-            raise NoAnswer("unavailable", message, hint=f"see `pipo status {pipeline}`") from None
+            message = f"{who} ended before it answered{doubt}"
+            raise NoAnswer("unavailable", message, hint=f"see `pipo logs {name}`") from None
     if not response["ok"]:
         raise OperationError(**response["error"])
     return response["result"]
 
 
-def _connect(sock: socket.socket, home: Home, pipeline: str) -> None:
+def _connect(sock: socket.socket, home: Home, name: str) -> None:
     try:
-        connect(sock, home.socket_of(pipeline))
+        connect(sock, home.socket_of(name))
     except (FileNotFoundError, ConnectionRefusedError):
-        hint = "start it with `pipo run <file>`, then try again"
-        raise NoRunner("invalid_state", f"{pipeline} is not running", hint=hint) from None
+        if name == ENGINE:
+            hint = "start it with `pipo engine start`"
+            raise NoRunner("engine_down", "the engine is not running", hint=hint) from None
+        hint = f"start it with `pipo start {name}`, then try again"
+        raise NoRunner("invalid_state", f"{name} is not running", hint=hint) from None
 
 
 def _encoded(request: Value) -> bytes:

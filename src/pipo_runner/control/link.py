@@ -4,12 +4,10 @@ A kept connection may be to a runner that has since ended. The request then goes
 one, so this is only for operations that can safely be repeated.
 """
 
-import socket
-
 import trio
 
 from pipo_lang.values import Value, read_stored_json
-from pipo_runner.control.addresses import connect
+from pipo_runner.control.addresses import connect_now
 
 __all__ = ["Link"]
 
@@ -35,14 +33,7 @@ class Link:
             self._idle.pop().socket.close()
 
     def _connect(self) -> trio.SocketStream:
-        sock = socket.socket(socket.AF_UNIX)
-        try:
-            sock.setblocking(False)  # a unix socket connects at once or not at all
-            connect(sock, self._path)
-        except OSError:
-            sock.close()
-            raise
-        return trio.SocketStream(trio.socket.from_stdlib_socket(sock))
+        return trio.SocketStream(trio.socket.from_stdlib_socket(connect_now(self._path)))
 
     async def _over(self, stream: trio.SocketStream, line: bytes) -> Value:
         response = bytearray()

@@ -2,7 +2,16 @@
 
 import os
 
-__all__ = ["is_alive", "start_of"]
+__all__ = ["boot_id", "is_alive", "start_of"]
+
+
+def boot_id() -> str | None:
+    """After a reboot, a service may well get the same pid at the same tick."""
+    try:
+        with open("/proc/sys/kernel/random/boot_id") as file:
+            return file.read().strip()
+    except OSError:
+        return None
 
 
 def start_of(pid: int) -> int | None:
@@ -10,7 +19,9 @@ def start_of(pid: int) -> int | None:
     return int(fields[19]) if (fields := _stat(pid)) else None
 
 
-def is_alive(pid: int, start: int | None = None) -> bool:
+def is_alive(pid: int, start: int | None = None, boot: str | None = None) -> bool:
+    if boot and boot != boot_id():
+        return False
     if fields := _stat(pid):
         return fields[0] not in (b"Z", b"X") and start in (None, int(fields[19]))
     try:

@@ -2,16 +2,26 @@
 
 import os
 from contextlib import suppress
-from typing import Self
+from typing import Self, TypeVar
 
 import attrs
 
 from pipo_connectors.capabilities.folder import Folder
-from pipo_lang.values import JsonError, read_json, write_json_indented
+from pipo_lang.values import JsonError, Value, read_json, write_json_indented
 from pipo_runner.control import processes
 from pipo_runner.home import Home
 
-__all__ = ["Entry", "read_entries", "remove_entry", "write_entry"]
+__all__ = [
+    "Entry",
+    "read_entries",
+    "read_entry",
+    "read_run_file",
+    "remove_entry",
+    "write_entry",
+    "write_run_file",
+]
+
+Shape = TypeVar("Shape", bound=attrs.AttrsInstance)
 
 _LEFT_OUT_IF_UNSET = frozenset({"ttl", "engine_id", "telegram_bots"})
 
@@ -30,6 +40,7 @@ class Entry:
     state: str
     started_at: str  # ISO 8601
     proc_start: int | None = None
+    boot_id: str | None = None
     engine_id: str | None = None
 
     @classmethod
@@ -54,11 +65,12 @@ class Entry:
             state=state,
             started_at=started_at,
             proc_start=processes.start_of(os.getpid()),
+            boot_id=processes.boot_id(),
         )
 
     @property
     def is_alive(self) -> bool:
-        return processes.is_alive(self.pid, self.proc_start)
+        return processes.is_alive(self.pid, self.proc_start, self.boot_id)
 
 
 def write_entry(home: Home, entry: Entry) -> None:
@@ -68,8 +80,12 @@ def write_entry(home: Home, entry: Entry) -> None:
     )
     if entry.telegram_bots:
         fields["telegram_bot"] = entry.telegram_bots[0]  # for readers that know of only one
+    write_run_file(home, entry.pipeline, fields)
+
+
+def write_run_file(home: Home, name: str, fields: Value) -> None:
     home.make_run_folder()
-    path = home.entry_of(entry.pipeline)
+    path = home.entry_of(name)
     folder = Folder(base=home.run, files=frozenset({path}), roots=(), protected=(), writable=True)
     folder.replace(path, f"{write_json_indented(fields)}\n".encode())
 
@@ -81,9 +97,15 @@ def remove_entry(home: Home, pipeline: str) -> None:
 
 def read_entries(home: Home) -> list[Entry]:
     """In order of name, without any that is damaged or has just gone."""
-    known, entries = attrs.fields_dict(Entry), []
-    for pipeline in home.pipeline_names():
-        with suppress(OSError, JsonError, TypeError), open(home.entry_of(pipeline), "rb") as file:
-            fields = read_json(file.read())
-            entries.append(Entry(**{key: fields[key] for key in known if key in fields}))
-    return entries
+    return [entry for name in home.pipeline_names() if (entry := read_entry(home, name))]
+
+
+def read_entry(home: Home, pipeline: str) -> Entry | None:
+    return read_run_file(home, pipeline, Entry)
+
+
+def read_run_file(home: Home, name: str, shape: type[Shape]) -> Shape | None:
+    with suppress(OSError, JsonError, TypeError), open(home.entry_of(name), "rb") as file:
+        fields = read_json(file.read())
+        return shape(**{key: fields[key] for key in attrs.fields_dict(shape) if key in fields})
+    return None

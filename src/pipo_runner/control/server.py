@@ -4,20 +4,17 @@ An operation runs in a task of its own that never touches the connection, so a c
 that hangs up or stops reading can neither cut it short nor slow it down.
 """
 
-import os
-import socket
 from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 
 import trio
 
-from pipo_lang.errors import PipoError
 from pipo_runner.control import MOST_LINE_BYTES
-from pipo_runner.control.addresses import listen
+from pipo_runner.control.addresses import listening
 from pipo_runner.control.answering import Answerer
 from pipo_runner.home import Home
 from pipo_runner.operations.handling import Handler
+from pipo_runner.operations.table import OPERATIONS, Operation
 
 __all__ = ["ControlSocket", "serve_control"]
 
@@ -68,32 +65,20 @@ class ControlSocket:
 
 async def serve_control(
     home: Home,
-    pipeline: str,
+    name: str,
     handlers: Mapping[str, Handler],
     *,
     mask: Callable[[str], str],
     report: Callable[[str], None],
+    operations: Mapping[str, Operation] = OPERATIONS,
     task_status: trio.TaskStatus[ControlSocket] = trio.TASK_STATUS_IGNORED,
 ) -> None:
-    """Run until cancelled. The caller holds the pipeline's claim, so an older socket is stale."""
-    control = ControlSocket(home.socket_of(pipeline), Answerer(handlers, mask, report))
-    with socket.socket(socket.AF_UNIX) as sock:
-        try:
-            home.make_run_folder()
-            listen(sock, control.path)
-        except OSError as error:
-            raise PipoError(
-                "config",
-                f"cannot listen on {control.path}: {error.strerror or error}",
-                hint="pass --home with a folder on a local disk that you can write to",
-            ) from None
-        try:
-            listener = trio.SocketListener(trio.socket.from_stdlib_socket(sock))
-            task_status.started(control)
-            await trio.serve_listeners(control.converse, [listener])
-        finally:
-            with suppress(OSError):
-                os.unlink(control.path)
+    """Run until cancelled. The caller holds the claim to that name."""
+    control = ControlSocket(home.socket_of(name), Answerer(handlers, mask, report, operations))
+    with listening(home, control.path) as sock:
+        listener = trio.SocketListener(trio.socket.from_stdlib_socket(sock))
+        task_status.started(control)
+        await trio.serve_listeners(control.converse, [listener])
 
 
 async def _next_line(stream: trio.SocketStream, unread: bytearray) -> bytes:

@@ -150,7 +150,26 @@ select (
     from versions order by version desc limit 1
 ), (
     select value from facts where name = 'paused'
+);
+
+-- name: last_start
+select (
+    select json_array(
+        version,
+        json_extract(plan, '$.file'),
+        json_extract(plan, '$.definition.lifetime'),
+        json_extract(plan, '$.definition.secrets'),
+        exists (select 1 from json_tree(plan, '$.grants') where key = 'kind' and atom = 'listen')
+    )
+    from versions order by version desc limit 1
 ), (
+    select value from facts where name = 'options'
+), (
+    select value from facts where name = 'alive_since'
+);
+
+-- name: pipeline_events
+select (
     select json_group_array(json_array(seq, events)) from (
         select seq, events from steps where unit is null order by seq desc limit 100
     )

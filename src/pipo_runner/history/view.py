@@ -13,7 +13,7 @@ from pipo_runner.history.versions import Versions
 from pipo_runner.journal.hiding import parsed
 from pipo_runner.operations import arguments
 
-__all__ = ["History", "InFlight"]
+__all__ = ["History", "InFlight", "LastStart"]
 
 _EVENT_PAGE_BYTES = 4 << 20
 _WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
@@ -27,6 +27,16 @@ class InFlight(NamedTuple):
     received_at: int
     attempts: int
     last_error: str | None
+
+
+class LastStart(NamedTuple):
+    version: int | None
+    file: str | None
+    lifetime: Answer  # as written
+    secrets: dict[str, str]  # references
+    listens: bool
+    options: Answer | None
+    alive_since: int | None
 
 
 class History:
@@ -116,22 +126,34 @@ class History:
     def status_at_rest(self, now: int) -> Answer:
         """What a status can say when no runner is up."""
         with self._reader.snapshot():
-            latest, paused, rows = self._reader.ask("at_rest")
+            latest, paused = self._reader.ask("at_rest")
             version, nodes, check = latest or (0, [], None)
-            events = [event for _, events in sorted(rows) for event in parsed(events)]
-            runs = [each for each in events if each[0] in ("pipeline.started", "pipeline.failed")]
-            halt = runs[-1][2] if runs and runs[-1][0] == "pipeline.failed" else None
+            halt = self.last_halt()
             state = "failed" if halt else "stopped"
             return {
                 "version": version,
                 "state": state,
                 "status": state,
-                "note": halt and halt.get("message"),
+                "note": halt,
                 "paused_reason": self._screen.text(paused["reason"]) if paused else None,
                 "stats": self.stats(now, nodes=nodes, started_at=None),
                 "awaiting_ack": self.count("verifying") if check == "external" else 0,
                 "last_seq": self.last_seq(),
             }
+
+    def last_halt(self) -> str | None:
+        """Why the last run halted, if it did."""
+        (rows,) = self._reader.ask("pipeline_events")
+        events = [event for _, events in sorted(rows) for event in parsed(events)]
+        runs = [each for each in events if each[0] in ("pipeline.started", "pipeline.failed")]
+        return runs[-1][2]["message"] if runs and runs[-1][0] == "pipeline.failed" else None
+
+    def last_start(self) -> LastStart:
+        latest, options, alive_since = self._reader.ask("last_start")
+        version, file, lifetime, secrets, listens = latest or [None] * 5
+        return LastStart(
+            version, file, lifetime or {}, secrets or {}, bool(listens), options, alive_since
+        )
 
     def totals(self) -> dict[str, int]:
         return totals_from(*self._reader.ask("totals"))

@@ -18,6 +18,7 @@ __all__ = [
     "add_version",
     "claim_keys",
     "drop_previous_retries",
+    "end_for_good",
     "move_to_version",
     "set_acked",
     "set_fact",
@@ -31,7 +32,9 @@ Fact = Literal[
     "budget",  # until when a cap is lifted, or its warning is given
     "file_hash",  # of the plan that the file last gave
     "meter",
+    "options",  # what an engine started it with; none after `pipo run`
     "paused",
+    "stopping",  # a stop was asked for, and has not been seen through
 ]
 
 
@@ -50,6 +53,11 @@ def set_fact(name: Fact, value: Value) -> Statement:
     if value is None:
         return _sql("clear_fact"), (name,)
     return _sql("set_fact"), (name, write_json(value))
+
+
+def end_for_good() -> list[Statement]:
+    """No engine starts the pipeline again unasked, and its next start begins a new lifetime."""
+    return [set_fact("alive_since", None), set_fact("stopping", None)]
 
 
 def add_version(version: int, plan: Plan, by: Authorship, now: int) -> Statement:

@@ -1,5 +1,6 @@
 """Serve the requests of one connection, one after another."""
 
+import resource
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from http import HTTPStatus
@@ -13,12 +14,23 @@ from pipo_runner.listener.budget import MemoryBudget, Spool, SpoolFolder
 from pipo_runner.listener.parsing import Message, RequestParser
 from pipo_runner.listener.wire import Wire
 
-__all__ = ["Connection", "IncomingRequest", "Limits", "encode_reply"]
+__all__ = [
+    "PEER",
+    "Answering",
+    "Connection",
+    "IncomingRequest",
+    "Limits",
+    "Relayed",
+    "encode_reply",
+]
+
+PEER = b"x-pipo-peer"  # how the gateway names the sender, and believed only on a unix socket
 
 Result = TypeVar("Result")
 
 _UNSPOOLED_BYTES = 16 << 10
 _LINGER_S = 2
+_SPARE_DESCRIPTORS = 128
 _BODILESS = (204, 304)
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
 
@@ -30,6 +42,25 @@ class Limits:
     connections: int = 2048
     memory_bytes: int = 4 << 20
     spool_bytes: int = 2 << 30
+
+    def within_descriptors(self) -> "Limits":
+        """Senders must not use up the descriptors that other work needs. Each can take two."""
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * self.connections + _SPARE_DESCRIPTORS
+        allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        if soft != resource.RLIM_INFINITY and soft < allowed:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+        return attrs.evolve(self, connections=max((allowed - _SPARE_DESCRIPTORS) // 2, 1))
+
+
+@attrs.frozen
+class Relayed:
+    """In the place of a reply: the answer has been written to the wire."""
+
+    keep_alive: bool
+
+
+Answering = Callable[["IncomingRequest"], Awaitable[Reply | Relayed]]
 
 
 class Connection:
@@ -43,7 +74,7 @@ class Connection:
         self.is_answering = False
         self._parser = RequestParser()
 
-    async def serve(self, answer: Callable[["IncomingRequest"], Awaitable[Reply]]) -> None:
+    async def serve(self, answer: Answering) -> None:
         with suppress(OSError):  # the peer has gone
             while await self._serve_one(answer):
                 pass
@@ -63,7 +94,7 @@ class Connection:
             raise Refusal(408, "the request came too slowly", hint="send it again, without pauses")
         raise Refusal(400, "the request was cut short", hint="send it again, whole")
 
-    async def _serve_one(self, answer: Callable[["IncomingRequest"], Awaitable[Reply]]) -> bool:
+    async def _serve_one(self, answer: Answering) -> bool:
         """True if the connection can take another request."""
         messages, patience = self._parser.messages, self.limits.patience_s
         deadline = trio.current_time() + patience
@@ -83,20 +114,25 @@ class Connection:
         finally:
             request.release()
         keep_alive = message.keep_alive and message.complete
-        encoded = encode_reply(reply, keep_alive=keep_alive, head_only=message.method == b"HEAD")
-        await self.wire.send(encoded, patience)
+        if isinstance(reply, Relayed):
+            keep_alive &= reply.keep_alive
+        else:
+            is_head = message.method == b"HEAD"
+            await self.wire.send(
+                encode_reply(reply, keep_alive=keep_alive, head_only=is_head), patience
+            )
         self.is_answering = False
         return keep_alive
 
 
 class IncomingRequest:
-    __slots__ = ("_connection", "_held", "_spool", "headers", "message", "peer")
+    __slots__ = ("_held", "_spool", "connection", "headers", "message", "peer")
 
     def __init__(self, message: Message, connection: Connection) -> None:
         self.message = message
         self.headers = message.headers
-        self.peer = connection.wire.peer
-        self._connection = connection
+        self.peer = connection.wire.peer or message.headers.pop(PEER, b"127.0.0.1").decode()
+        self.connection = connection
         self._spool: Spool | None = None
         self._held = 0
 
@@ -113,7 +149,7 @@ class IncomingRequest:
         return message.size
 
     async def take(self, room: int) -> bytes:
-        memory = self._connection.memory
+        memory = self.connection.memory
         room = min(room, memory.size)
         await memory.acquire(room)
         self._held += room
@@ -127,13 +163,13 @@ class IncomingRequest:
 
     def release(self, *, keep: int = 0) -> None:
         if self._held > keep:
-            self._connection.memory.release(self._held - keep)
+            self.connection.memory.release(self._held - keep)
             self._held = keep
         if self._spool:
             self._spool.close()
 
     async def _receive_rest(self, limit: int) -> None:
-        message, connection, limits = self.message, self._connection, self._connection.limits
+        message, connection, limits = self.message, self.connection, self.connection.limits
         if float(self.headers.get(b"content-length", 0)) > limit:
             raise _too_large(limit)
         if self.headers.get(b"expect", b"").lower() == b"100-continue":
@@ -146,8 +182,13 @@ class IncomingRequest:
                 message.chunks.clear()
             if message.complete:
                 return
-            on_pace = began + message.size / limits.slowest_bytes_per_s
-            await connection.receive_more(min(trio.current_time(), on_pace) + limits.patience_s)
+            await self.receive_more(began)
+
+    async def receive_more(self, began: float) -> None:
+        """Of a body that began to arrive then. Raises `Refusal` if it comes too slowly."""
+        limits = self.connection.limits
+        on_pace = began + self.message.size / limits.slowest_bytes_per_s
+        await self.connection.receive_more(min(trio.current_time(), on_pace) + limits.patience_s)
 
 
 def encode_reply(reply: Reply, *, keep_alive: bool, head_only: bool = False) -> bytes:

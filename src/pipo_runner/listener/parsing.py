@@ -14,13 +14,23 @@ MOST_HEAD_BYTES = 32 << 10
 class Message:
     """A request as far as it has arrived."""
 
-    __slots__ = ("chunks", "complete", "headers", "keep_alive", "method", "size", "target")
+    __slots__ = (
+        "chunks",
+        "complete",
+        "headers",
+        "keep_alive",
+        "method",
+        "size",
+        "target",
+        "version",
+    )
 
     def __init__(self) -> None:
         self.method = self.target = b""
         self.headers: dict[bytes, bytes] = {}
         self.chunks: list[bytes] = []  # of the body, and not yet taken
         self.size = 0
+        self.version = "1.1"
         self.keep_alive = self.complete = False
 
 
@@ -71,7 +81,8 @@ class RequestParser:
             raise self.fault
         message, parser = self._message, self._parser
         message.method = parser.get_method()
-        message.keep_alive = parser.should_keep_alive() and parser.get_http_version() == "1.1"
+        message.version = parser.get_http_version()
+        message.keep_alive = parser.should_keep_alive() and message.version == "1.1"
         self._unreported_bytes = 0
         self.messages.append(message)
 

@@ -15,7 +15,7 @@ _READ_BYTES = 64 << 10
 
 
 class Wire:
-    def __init__(self, sock: socket.socket, peer: str) -> None:
+    def __init__(self, sock: socket.socket, peer: str | None) -> None:
         sock.setblocking(False)
         self.peer = peer
         self.deadline = math.inf
@@ -60,6 +60,15 @@ class Wire:
         with trio.move_on_after(seconds):
             while await self.receive(math.inf):
                 pass
+
+    @property
+    def has_hung_up(self) -> bool:
+        try:
+            return not self._socket.recv(1, socket.MSG_PEEK)
+        except BlockingIOError:
+            return False
+        except OSError:
+            return True
 
     def expire(self) -> None:
         """Wake the reader. The socket stays open for a last answer."""

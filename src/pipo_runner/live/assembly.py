@@ -1,19 +1,17 @@
 """Build a runner's parts. Whatever can refuse a start does so here, but for a module's loading."""
 
 import os
-import resource
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
-import attrs
-
 from pipo_lang.errors import PipoError
+from pipo_runner.control.addresses import listening
 from pipo_runner.history.view import History
 from pipo_runner.journal.store import Journal, Standing
-from pipo_runner.listener.connection import Limits
-from pipo_runner.listener.server import Listener, bind
-from pipo_runner.live.changes import Change, at_start
+from pipo_runner.listener.ports import bind
+from pipo_runner.listener.server import Listener
+from pipo_runner.live.changes import Change, as_stored, at_start
 from pipo_runner.live.clocks.lifetime import Lifetime
 from pipo_runner.live.operating.handlers import handlers_for
 from pipo_runner.live.operating.looking import Looking
@@ -28,25 +26,25 @@ from pipo_runner.secrets.masking import Masker
 
 __all__ = ["assemble"]
 
-_SPARE_DESCRIPTORS = 128
-
 
 @contextmanager
-def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
+def assemble(what: Plan | Change | str, setting: Setting) -> Iterator[Runner]:
     """Raises `PipoError` if the pipeline cannot start. Closes everything that it opened.
 
-    A plan is what the pipeline's file now gives.
+    A plan is what the pipeline's file now gives. A name stands for its latest stored version.
     """
-    home, name = setting.home, (what if isinstance(what, Plan) else what.plan).name
+    home, name = setting.home, _name_of(what)
     path = home.journal_of(name)
     with ExitStack() as opened:
         opened.enter_context(home.claim(name))
         # A first start that is refused leaves no journal behind.
         journal = opened.enter_context(Journal(path)) if os.path.exists(path) else None
+        if isinstance(what, str):
+            what = as_stored(what, journal)
         change = at_start(what, journal) if isinstance(what, Plan) else what
         resolved = resolve(change.plan, setting)
         port = _port(change.plan, setting)
-        sock = None if port is None else opened.enter_context(bind(port))
+        sock = None if port is None else opened.enter_context(bind(port, home))
         journal = journal or opened.enter_context(Journal(path))
         standing, masker, versions = journal.standing(), Masker(), Versions()
         opened.callback(versions.close)
@@ -58,10 +56,16 @@ def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
         router = parts.sources.router
 
         port, listener = sock.getsockname()[1] if sock else None, None
-        addresses = [f"{method} http://127.0.0.1:{port}{route}" for method, route in router.routes]
-        if sock:
-            limits = _within_descriptors(setting.limits)
-            listener = Listener(sock, router, limits=limits, spool_folder=home.folder_of(name))
+        origin = f"http://127.0.0.1:{port}" if sock else ""
+        addresses = [f"{method} {origin}{route}" for method, route in router.routes]
+        if router.routes:
+            inlet = opened.enter_context(listening(home, home.inlet_of(name)))
+            listener = Listener(
+                [sock, inlet] if sock else [inlet],
+                router.answer,
+                limits=setting.limits.within_descriptors(),
+                spool_folder=home.folder_of(name),
+            )
         alive_since = standing.facts.get("alive_since") or setting.now()
         yield Runner(
             addresses=addresses,
@@ -72,6 +76,10 @@ def assemble(what: Plan | Change, setting: Setting) -> Iterator[Runner]:
             lifetime=Lifetime(parts, alive_since=alive_since),
             take_over=partial(take_over, parts, change, standing, alive_since),
         )
+
+
+def _name_of(what: Plan | Change | str) -> str:
+    return what if isinstance(what, str) else (what if isinstance(what, Plan) else what.plan).name
 
 
 def _load(parts: Parts, change: Change, resolved: Resolved, standing: Standing) -> None:
@@ -98,18 +106,10 @@ def _port(plan: Plan, setting: Setting) -> int | None:
         return setting.listen if listens else None
     if port := next((grant.target for grant in listens if grant.target), None):
         return int(port)
+    if setting.supervision and setting.supervision.has_gateway:
+        return None
     raise PipoError(
         "invalid_pipeline",
         "the http input has no port",
         hint="pass --listen 8787, or add `listen: 8787` to the input's with:",
     )
-
-
-def _within_descriptors(limits: Limits) -> Limits:
-    """Senders must not use up the descriptors that the output needs. Each can take two."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 2 * limits.connections + _SPARE_DESCRIPTORS
-    allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-    if soft != resource.RLIM_INFINITY and soft < allowed:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
-    return attrs.evolve(limits, connections=max((allowed - _SPARE_DESCRIPTORS) // 2, 1))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import attrs
 
+from pipo_lang.errors import PipoError
 from pipo_lang.model.pipeline import Input, Pipeline
 from pipo_runner.journal.rows import Change as Row
 from pipo_runner.journal.rows import event_row
@@ -11,7 +12,9 @@ from pipo_runner.journal.statements import Authorship, Statement, add_version, s
 from pipo_runner.journal.store import Journal
 from pipo_runner.plan import Plan
 
-__all__ = ["Change", "at_start", "needs_restart"]
+__all__ = ["AS_STORED", "Change", "as_stored", "at_start", "needs_restart"]
+
+AS_STORED = Authorship("human", "as stored")  # of a start that nobody asked for
 
 
 @attrs.frozen
@@ -49,6 +52,14 @@ def at_start(plan: Plan, journal: Journal | None) -> Change:
     if standing.facts.get("file_hash") == plan.hash != standing.latest_hash:
         return Change(journal.plan(standing.latest_version) or plan, by, is_the_file=False)
     return Change(plan, by, is_the_file=True)
+
+
+def as_stored(pipeline: str, journal: Journal | None) -> Change:
+    """After a crash or a reboot. The file may be half edited, and nobody asked for it to run."""
+    if not (plan := journal and journal.plan(journal.standing().latest_version)):
+        message = f"{pipeline} has no stored version"
+        raise PipoError("not_found", message, hint="start it with `pipo start <file>`")
+    return Change(plan, AS_STORED, is_the_file=False)
 
 
 def needs_restart(old: Pipeline, new: Pipeline) -> Iterator[str]:

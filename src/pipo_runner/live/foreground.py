@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import signal
+from collections.abc import Callable
 
 import attrs
 import trio
@@ -21,9 +22,11 @@ __all__ = ["run_in_foreground"]
 _M_ARENA_MAX = -8
 
 
-def run_in_foreground(plan: Plan, setting: Setting) -> PipelineState:
+def run_in_foreground(
+    what: Plan | str, setting: Setting, *, on_start: Callable[[], None] | None = None
+) -> PipelineState:
     """The first SIGINT or SIGTERM drains, and the second stops. Raises `PipoError`."""
-    runner = _run(plan, setting)
+    runner = _run(what, setting, on_start=on_start)
     while change := runner.restart:
         port = runner.port if setting.listen == 0 else setting.listen
         setting = attrs.evolve(setting, listen=port or setting.listen, current=False)
@@ -41,14 +44,20 @@ class _NotStarted(PipoError):
     pass
 
 
-def _run(what: Plan | Change, setting: Setting, *, complaint: str | None = None) -> Runner:
+def _run(
+    what: Plan | Change | str,
+    setting: Setting,
+    *,
+    complaint: str | None = None,
+    on_start: Callable[[], None] | None = None,
+) -> Runner:
     runner = None
     try:
         with assemble(what, setting) as runner, lone_error():
             _tune_memory()
             if complaint:
                 runner.complain(complaint)
-            trio.run(_run_until_signalled, runner)
+            trio.run(_run_until_signalled, runner, on_start)
     except PipoError as error:
         if runner and runner.state != "starting":
             raise
@@ -67,7 +76,7 @@ def _tune_memory() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
-async def _run_until_signalled(runner: Runner) -> None:
+async def _run_until_signalled(runner: Runner, on_start: Callable[[], None] | None) -> None:
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
 
         async def obey() -> None:
@@ -76,7 +85,13 @@ async def _run_until_signalled(runner: Runner) -> None:
             async for _ in signals:
                 runner.stop()
 
+        async def run(task_status: trio.TaskStatus[None]) -> None:
+            await runner.run(task_status=task_status)
+            nursery.cancel_scope.cancel()
+
         async with trio.open_nursery() as nursery:
             nursery.start_soon(obey)
-            await runner.run()
-            nursery.cancel_scope.cancel()
+            await nursery.start(run)
+            if on_start:
+                await runner.flush()
+                on_start()

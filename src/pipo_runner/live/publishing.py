@@ -16,7 +16,7 @@ __all__ = ["publish"]
 async def publish(
     parts: Parts, port: int | None, *, task_status: trio.TaskStatus[None]
 ) -> NoReturn:
-    home, steering, written = parts.setting.home, parts.steering, None
+    setting, home, steering, written = parts.setting, parts.setting.home, parts.steering, None
     while True:
         graph = parts.versions.in_force
         entry = Entry.of_this_process(
@@ -28,7 +28,13 @@ async def publish(
             state=steering.state,
             started_at=iso_time(steering.started_at),
         )
-        entry = attrs.evolve(entry, telegram_bots=_polled_bots(parts) or None)
+        entry = attrs.evolve(
+            entry,
+            telegram_bots=_polled_bots(parts) or None,
+            detached=setting.options.detached,
+            ttl=setting.options.ttl,
+            engine_id=setting.supervision.engine_id if setting.supervision else None,
+        )
         if entry == written:
             await steering.changed.wait()
             continue

@@ -16,6 +16,7 @@ runner
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import attrs
@@ -25,6 +26,7 @@ from pipo_lang.values import duration_ms
 from pipo_runner.control.registry import remove_entry
 from pipo_runner.control.server import ControlSocket, serve_control
 from pipo_runner.flow.lifecycle import PipelineState
+from pipo_runner.journal.store import JournalUnavailable
 from pipo_runner.listener.server import Listener
 from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.changes import Change
@@ -76,10 +78,16 @@ class Runner:
         self._parts.log.error(text)
 
     def drain(self) -> None:
-        self._parts.steering.drain()
+        """As a signal does. Under an engine that may be a reboot, which ends nothing for good."""
+        self._parts.steering.drain(for_good=not self._parts.setting.supervision)
 
     def stop(self) -> None:
-        self._parts.steering.stop()
+        self._parts.steering.stop(for_good=not self._parts.setting.supervision)
+
+    async def flush(self) -> None:
+        """Wait until the journal has all that was said so far, if it can take it."""
+        with suppress(JournalUnavailable):
+            await self._parts.commits.flush()
 
     async def run(self, *, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Return once drained, stopped or halted. To cancel this is to crash, which loses nothing.
@@ -101,7 +109,8 @@ class Runner:
                     finally:
                         await self._finish(control)
                     service.cancel_scope.cancel()
-                remove_entry(parts.setting.home, self.plan.name)
+                if not self.restart:  # or an engine would take the pipeline for dead
+                    remove_entry(parts.setting.home, self.plan.name)
                 await parts.services.aclose()
                 runner.cancel_scope.cancel()
         finally:
@@ -176,7 +185,7 @@ class Runner:
         parts, listener = self._parts, self._listener
         has_crashed = not parts.steering.ending  # and must not look like a clean stop
         if has_crashed:
-            parts.steering.stop()
+            parts.steering.stop(for_good=False)
         save_meter(parts)
         last = parts.commits.add_statements() if has_crashed else parts.steering.ended()
         with trio.move_on_after(_LAST_COMMIT_S):

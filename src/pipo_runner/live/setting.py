@@ -10,6 +10,8 @@ from pipo_runner.home import Home
 from pipo_runner.listener.connection import Limits
 from pipo_runner.live.threads import Threads
 from pipo_runner.live.waiting import Clock, now_ms
+from pipo_runner.log_file import OwnLog
+from pipo_runner.supervised.orders import Options, Supervision
 
 if TYPE_CHECKING:
     import httpx
@@ -26,6 +28,8 @@ class Setting:
     env_allow: Sequence[str] = ()
     listen: int | None = None  # replaces the file's port; 0 takes any free one
     current: bool = False  # move the pending packets to the version that starts
+    supervision: Supervision | None = None  # if an engine started it
+    own_log: OwnLog | None = None  # if that is what the next two lead to
     stdout: int = 1
     stderr: int = 2
     limits: Limits = attrs.Factory(Limits)
@@ -37,4 +41,9 @@ class Setting:
     @property
     def secret_references(self) -> list[str]:
         """The home's own. No child process gets their variables, whichever pipeline starts it."""
-        return [*self.config.secret_references, *self.bots.secret_references]
+        foreign = self.supervision.foreign_secrets if self.supervision else []
+        return [*self.config.secret_references, *self.bots.secret_references, *foreign]
+
+    @property
+    def options(self) -> Options:
+        return self.supervision.options if self.supervision else Options()

@@ -10,7 +10,7 @@ from pipo_lang.values import Value, iso_time
 from pipo_runner.flow.lifecycle import PIPELINE_MOVES, PipelineState
 from pipo_runner.flow.moves import Hold, Transition
 from pipo_runner.flow.units import step_name
-from pipo_runner.journal.statements import set_fact
+from pipo_runner.journal.statements import end_for_good, set_fact
 from pipo_runner.live.changes import Change
 from pipo_runner.live.commits import Commits, Ticket
 from pipo_runner.live.terminal import Log
@@ -31,6 +31,7 @@ class Steering:
         self.ending: Literal["drain", "stop", "halt"] | None = None
         self.why_it_ends = "the pipeline is stopping"
         self.restart: Change | None = None  # what to start once it has stopped
+        self.is_for_good = False  # else an engine starts it again
         self.must_end = trio.Event()
         self.must_stop = trio.Event()
         self.changed = Bell()
@@ -89,19 +90,23 @@ class Steering:
                     self._log.error(self.note)
                     self._end("halt")
 
-    def drain(self, why: str | None = None) -> None:
+    def drain(self, why: str | None = None, *, for_good: bool = True) -> None:
         """Take no more packets, finish those that can finish soon, then stop."""
         self.restart = None
+        if for_good:
+            self._settle_for_good()
         if not self.ending:
             self.why_it_ends = why or self.why_it_ends
             self._end("drain")
 
     def drain_and_restart(self, change: Change) -> None:
-        self.drain("the pipeline is restarting")
+        self.drain("the pipeline is restarting", for_good=False)
         self.restart = change
 
-    def stop(self, why: str | None = None) -> None:
+    def stop(self, why: str | None = None, *, for_good: bool = True) -> None:
         """Stop now. Pending packets resume at the next start."""
+        if for_good:
+            self._settle_for_good()
         if self.ending != "halt":
             self.why_it_ends = why or self.why_it_ends
             self._end("stop")
@@ -115,16 +120,25 @@ class Steering:
         self._become("failed" if self.ending == "halt" else "stopped")
         if self.restart:
             return self._commits.add_event("pipeline.stopped", {"reason": "restart"})
-        detail = {"message": self.note} if self.state == "failed" else None
-        return self._commits.add_event(
-            f"pipeline.{self.state}", detail, set_fact("alive_since", None)
-        )
+        if self.state == "failed":
+            return self._commits.add_event(
+                "pipeline.failed", {"message": self.note}, *end_for_good()
+            )
+        if self.is_for_good:
+            return self._commits.add_event("pipeline.stopped", None, *end_for_good())
+        return self._commits.add_event("pipeline.stopped", {"reason": "signal"})
 
     def require_running(self) -> None:
         if self.state == "starting":
             raise PipoError("unavailable", "the pipeline is starting", hint="try again in a moment")
         if self.ending:
             raise PipoError("invalid_state", self.why_it_ends, hint="try again once it has started")
+
+    def _settle_for_good(self) -> None:
+        """In the journal at once, so that a crash during the drain does not undo the stop."""
+        if not self.is_for_good and self.state not in ("stopped", "failed"):
+            self.is_for_good = True
+            self._commits.add_statements(set_fact("stopping", True))
 
     def _end(self, how: Literal["drain", "stop", "halt"]) -> None:
         self.ending = how

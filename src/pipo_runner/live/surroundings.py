@@ -1,7 +1,7 @@
 """What a version takes from the process around it: secrets, variables and input settings."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from pipo_lang.errors import PipoError
 from pipo_lang.expressions.syntax import paths_in
@@ -11,6 +11,7 @@ from pipo_lang.model.structure import structure
 from pipo_lang.templates import expressions_in
 from pipo_lang.values import UNDEFINED, Value
 from pipo_runner.flow.graph import Graph
+from pipo_runner.live.setting import Setting
 from pipo_runner.live.waiting import now_ms
 from pipo_runner.plan import Plan
 from pipo_runner.secrets.providers import resolve_secrets
@@ -23,8 +24,15 @@ def secrets_of(plan: Plan, environ: Mapping[str, str], others: Iterable[str]) ->
     return resolve_secrets(references, environ, folder=os.path.dirname(plan.file), others=others)
 
 
-def variables_of(plan: Plan, environ: Mapping[str, str], allowed: Sequence[str]) -> dict[str, str]:
-    declared = plan.definition.get("env", [])
+def variables_of(plan: Plan, setting: Setting) -> dict[str, str]:
+    declared, environ, allowed = plan.definition.get("env", []), setting.environ, setting.env_allow
+    # An engine's environment serves all of its pipelines, so its owner says what they may read.
+    if setting.supervision and (barred := [name for name in declared if name not in allowed]):
+        raise PipoError(
+            "config",
+            f"the pipeline needs {', '.join(barred)}, which the engine does not pass on",
+            hint=f"list it under engine.env_allow in {setting.home.config_file}",
+        )
     if missing := [name for name in declared if name not in environ]:
         raise PipoError(
             "config",

@@ -2,6 +2,8 @@
 
 import math
 
+import attrs
+
 from pipo_lang.errors import PipoError
 from pipo_runner.flow.advance import advance
 from pipo_runner.flow.graph import Graph
@@ -9,7 +11,7 @@ from pipo_runner.flow.moves import Transition
 from pipo_runner.journal.statements import move_to_version, set_fact, set_intent
 from pipo_runner.journal.store import Journal, Standing
 from pipo_runner.live.budget.caps import Caps
-from pipo_runner.live.changes import Change
+from pipo_runner.live.changes import AS_STORED, Change
 from pipo_runner.live.destination import Destination
 from pipo_runner.live.parts import Parts
 from pipo_runner.live.setting import Setting
@@ -35,11 +37,19 @@ def take_over(parts: Parts, change: Change, standing: Standing, alive_since: int
     parts.log.info(f"started version {graph.version}{resuming}{pinned}")
     if not change.is_the_file and change.by.reason == "file changed":
         parts.log.warn("that is not what the file holds; `pipo apply` puts the file in force")
-    parts.commits.add_statements(set_fact("alive_since", alive_since))
+    options = attrs.asdict(parts.setting.options) if parts.setting.supervision else None
+    is_stopping = change.by is AS_STORED and standing.facts.get("stopping")
+    parts.commits.add_statements(
+        set_fact("alive_since", alive_since),
+        set_fact("options", options),
+        set_fact("stopping", is_stopping or None),
+    )
     parts.services.shared(Caps).take_over(parts.versions, standing.facts)
     parts.steering.started(
         {"version": graph.version, "recovered": pending}, paused=standing.facts.get("paused")
     )
+    if is_stopping:
+        parts.steering.drain()
 
 
 def adopt(journal: Journal, change: Change, graph: Graph, setting: Setting) -> None:

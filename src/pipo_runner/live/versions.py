@@ -26,7 +26,7 @@ class Resolved(NamedTuple):
 
 def resolve(plan: Plan, setting: Setting) -> Resolved:
     """Blocks, since a secret may come from far away. Raises `PipoError` if the plan cannot run."""
-    env = variables_of(plan, setting.environ, setting.env_allow)
+    env = variables_of(plan, setting)
     return Resolved(plan, env, secrets_of(plan, setting.environ, setting.secret_references))
 
 

@@ -40,7 +40,13 @@ def wire(
     gauge: History,
 ) -> Parts:
     now, threads, rows = setting.now, setting.threads, Rows(masker)
-    log = Log(plan.name, mask=masker.mask, descriptor=setting.stderr, threads=threads)
+    log = Log(
+        plan.name,
+        mask=masker.mask,
+        descriptor=setting.stderr,
+        threads=threads,
+        own_log=setting.own_log,
+    )
     commits = Commits(journal, rows, threads=threads, log=log, now=now)
     scheduler = Scheduler(
         versions.pace_of,

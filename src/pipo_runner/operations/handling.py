@@ -6,8 +6,9 @@ from typing import Any
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_lang.wording import listed, quoted
+from pipo_runner.operations.table import OPERATIONS, Operation
 
-__all__ = ["Handler", "OperationError", "Progress", "no_progress", "perform"]
+__all__ = ["Handler", "OperationError", "Progress", "no_progress", "perform", "unexpected_error"]
 
 Progress = Callable[[int, int], None]  # done, total
 Handler = Callable[[Any, Progress], Awaitable[Value]]
@@ -21,12 +22,22 @@ class OperationError(PipoError):
         self.extra: dict[str, Value] = extra
 
 
+def unexpected_error() -> PipoError:
+    """What a caller is told of a bug. The traceback goes to the log alone."""
+    hint = "the log has the details; please report them"
+    return PipoError("internal", "Pipo met an unexpected error", hint=hint)
+
+
 def no_progress(done: int, total: int) -> None:
     """For a caller that does not watch."""
 
 
 async def perform(
-    handlers: Mapping[str, Handler], op: str, args: Value, progress: Progress = no_progress
+    handlers: Mapping[str, Handler],
+    op: str,
+    args: Value,
+    progress: Progress = no_progress,
+    operations: Mapping[str, Operation] = OPERATIONS,
 ) -> Value:
     """Answer one request, or raise `PipoError`."""
     # A runner that is never asked anything never loads the validator.
@@ -35,4 +46,4 @@ async def perform(
     if op not in handlers:
         message = f"there is no operation {quoted(op)}"
         raise OperationError("unknown_op", message, hint=f"use {listed(handlers)}")
-    return await handlers[op](read_arguments(op, args), progress)
+    return await handlers[op](read_arguments(op, args, operations), progress)

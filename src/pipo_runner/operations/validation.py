@@ -2,6 +2,7 @@
 
 import functools
 import typing
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -14,16 +15,16 @@ from pipo_lang.values import Value
 from pipo_lang.wording import listed, quoted
 from pipo_runner.operations.arguments import AlsoCalled
 from pipo_runner.operations.handling import OperationError
-from pipo_runner.operations.table import OPERATIONS
+from pipo_runner.operations.table import OPERATIONS, Operation
 
 __all__ = ["read_arguments"]
 
 
-def read_arguments(op: str, args: Value) -> Any:
+def read_arguments(op: str, args: Value, operations: Mapping[str, Operation] = OPERATIONS) -> Any:
     """Raise `bad_request` for an unknown key, a missing one or a wrong value."""
     if not isinstance(args, dict | None):
         raise _refusal("args must be an object", 'send "args": {…}, or leave it out')
-    cls = OPERATIONS[op].arguments
+    cls = operations[op].arguments
     unread, given = dict(args or {}), {}
     for field in fields_of(cls):
         bare, markers = unwrap(field.hint)

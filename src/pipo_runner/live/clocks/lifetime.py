@@ -17,9 +17,10 @@ class Lifetime:
     def __init__(self, parts: Parts, *, alive_since: int) -> None:
         self._parts = parts
         self._limits = limits = parts.versions.in_force.pipeline.lifetime
-        self._ends_at = alive_since + duration_ms(limits.ttl) if limits.ttl else None
+        ttl = parts.setting.options.ttl or limits.ttl
+        self._ends_at = alive_since + duration_ms(ttl) if ttl else None
         self._has_complained = False
-        self.has_limits = bool(limits.ttl or limits.max_packets or limits.until)
+        self.has_limits = bool(ttl or limits.max_packets or limits.until)
 
     async def run(self) -> NoReturn:
         while True:

@@ -10,5 +10,7 @@ __all__ = ["grant"]
 
 
 def grant(granting: Granting, grants: Sequence[Grant]) -> dict[str, object]:
-    descriptor = granting.services.setting.stdout
-    return {"console": StandardOutput(mask=granting.graph.mask, descriptor=descriptor)}
+    setting, mask = granting.services.setting, granting.graph.mask
+    return {
+        "console": StandardOutput(mask=mask, descriptor=setting.stdout, own_log=setting.own_log)
+    }

@@ -1,0 +1,1 @@
+"""Many pipelines on one machine: their supervisor, the gateway, the API and the owner."""

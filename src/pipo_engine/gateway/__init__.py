@@ -1,0 +1,1 @@
+"""The engine's port. It relays each request: webhooks to their runner, the rest to the web app."""

@@ -1,0 +1,1 @@
+"""What answers the engine's operations. Each module serves its namesake in `operations`."""

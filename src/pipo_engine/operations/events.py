@@ -1,0 +1,3 @@
+from pipo_runner.operations.table import Operation
+
+OPERATIONS: tuple[Operation, ...] = ()

@@ -1,0 +1,1 @@
+"""Keep one runner process going for each pipeline that should run."""

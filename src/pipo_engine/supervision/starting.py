@@ -1,0 +1,60 @@
+"""Make a file ready to start, and refuse what no runner need be started to refuse."""
+
+import os
+from functools import partial
+
+import attrs
+import trio
+
+from pipo_engine.supervision.surroundings import Surroundings
+from pipo_lang.errors import PipoError
+from pipo_lang.wording import listed, quoted
+from pipo_runner.compiler.child import compile_in_child
+from pipo_runner.home import require_free_name
+from pipo_runner.operations.handling import OperationError
+from pipo_runner.plan import Plan
+from pipo_runner.supervised.orders import Options
+
+__all__ = ["Preparer"]
+
+
+class Preparer:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._around = surroundings
+        self._room = trio.Semaphore(2 * (os.cpu_count() or 1))
+
+    async def plan_of(self, file: str, options: Options, *, name: str | None = None) -> Plan:
+        """Raises `PipoError`. It compiles in a child, since the gateway must not wait for that."""
+        compiling = partial(compile_in_child, file, home=self._around.home)
+        async with self._room:
+            found, plan = await self._around.threads.run(compiling, abandon=True)
+        if plan is None:
+            raise OperationError(
+                "invalid_pipeline",
+                f"{file} has errors",
+                hint="fix them and start it again",
+                diagnostics=[attrs.asdict(each) | {"file": file} for each in found],
+            )
+        require_free_name(plan.name)
+        if name and plan.name != name:
+            message = f"{file} now holds the pipeline {quoted(plan.name)}, not {quoted(name)}"
+            raise PipoError("conflict", message, hint="start it by its file")
+        listens = any(grant.kind == "listen" for each in plan.grants.values() for grant in each)
+        if options.listen and not listens:
+            message = f"{plan.name} has no http input to listen on port {options.listen}"
+            raise PipoError("invalid_pipeline", message, hint=f"run `pipo start {file}` without it")
+        self._require_variables(plan)
+        return plan
+
+    def _require_variables(self, plan: Plan) -> None:
+        """The runner's own advice, to export them, would not help: they must be the engine's."""
+        references = plan.definition.get("secrets", {}).values()
+        needed = [each.removeprefix("env:") for each in references if each.startswith("env:")]
+        needed += plan.definition.get("env", [])
+        if missing := [name for name in dict.fromkeys(needed) if name not in self._around.environ]:
+            raise PipoError(
+                "config",
+                f"{plan.name} needs {listed(missing, 'and')}, which the engine's environment lacks",
+                hint="a runner gets the variables that the engine was started with: set it, run "
+                "`pipo engine stop` and start again, or keep the secret in a `file:` instead",
+            )

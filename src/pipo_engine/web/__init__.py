@@ -1,0 +1,1 @@
+"""Everything on the engine's port but webhooks."""
