@@ -1,0 +1,1 @@
+"""The systemd unit that keeps the engine of a home running."""
