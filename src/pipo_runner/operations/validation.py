@@ -17,14 +17,18 @@ from pipo_runner.operations.arguments import AlsoCalled
 from pipo_runner.operations.handling import OperationError
 from pipo_runner.operations.table import OPERATIONS, Operation
 
-__all__ = ["read_arguments"]
+__all__ = ["checked_arguments", "read_arguments"]
 
 
 def read_arguments(op: str, args: Value, operations: Mapping[str, Operation] = OPERATIONS) -> Any:
     """Raise `bad_request` for an unknown key, a missing one or a wrong value."""
+    return checked_arguments(operations[op].arguments, args, asker=op)
+
+
+def checked_arguments(cls: type, args: Value, *, asker: str) -> Any:
+    """The same for any arguments class. Messages say that the `asker` needs or lacks a key."""
     if not isinstance(args, dict | None):
         raise _refusal("args must be an object", 'send "args": {…}, or leave it out')
-    cls = operations[op].arguments
     unread, given = dict(args or {}), {}
     for field in fields_of(cls):
         bare, markers = unwrap(field.hint)
@@ -38,16 +42,17 @@ def read_arguments(op: str, args: Value, operations: Mapping[str, Operation] = O
                 and (value := unread.pop(marker.key, None)) is not None
             ):
                 if field.key in given:
-                    raise _refusal(f"{op} got both {field.key} and {marker.key}", "give only one")
+                    message = f"{asker} got both {field.key} and {marker.key}"
+                    raise _refusal(message, "give only one")
                 given[field.key] = [value] if typing.get_origin(bare) is list else value
     for key in unread:
         known = listed((field.key for field in fields_of(cls)), "and") or "no arguments"
-        raise _refusal(f"{op} has no argument {quoted(key)}", f"it takes {known}")
+        raise _refusal(f"{asker} has no argument {quoted(key)}", f"it takes {known}")
     for field in fields_of(cls):
         if field.key in given:
             _check(cls, field.key, given[field.key])
         elif field.default is attrs.NOTHING:
-            raise _refusal(f"{op} needs {field.key}", _meaning(cls, field.key))
+            raise _refusal(f"{asker} needs {field.key}", _meaning(cls, field.key))
     return structure(given, cls)
 
 
