@@ -5,12 +5,14 @@ Pipo could not run or anyone's result was wrong. A missed target or an absent
 peer is a finding, not a failure.
 """
 
+import os
 import signal
 import sys
 import tempfile
 
 from benchmarks.authoring.suite import run_authoring
 from benchmarks.connectors.suite import run_connectors
+from benchmarks.engine.suite import run_engine
 from benchmarks.features.suite import run_features
 from benchmarks.harness.failures import Unavailable
 from benchmarks.harness.machine import describe_machine
@@ -26,6 +28,7 @@ SUITES = {
     "journal": run_journal,
     "features": run_features,
     "connectors": run_connectors,
+    "engine": run_engine,
     "authoring": run_authoring,
 }
 
@@ -39,6 +42,7 @@ def main() -> int:
     )
     if sys.platform != "linux":
         sys.exit("The benchmark needs Linux: it reads memory from /proc.")
+    os.environ["PIPO_NO_ENGINE"] = "1"  # a command must not leave one behind
     # Servers run in sessions of their own, so only unwinding stops them.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)

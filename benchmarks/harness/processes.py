@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import attrs
+import psutil
 
 from benchmarks.harness.failures import Unavailable
 
@@ -27,7 +28,7 @@ class Command:
 
 @contextmanager
 def running(command: Command, *, folder: Path, log: Path) -> Iterator[subprocess.Popen[bytes]]:
-    """Run `command` in `folder`, and kill what is left of its process group on the way out."""
+    """Run `command` in `folder`, and kill what is left of its processes on the way out."""
     try:
         with log.open("ab") as output:
             process = subprocess.Popen(
@@ -44,8 +45,15 @@ def running(command: Command, *, folder: Path, log: Path) -> Iterator[subprocess
     try:
         yield process
     finally:
+        # An engine's runners have sessions of their own.
+        others = (
+            psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        )
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
+        for other in others:
+            with suppress(psutil.NoSuchProcess):
+                other.kill()
         process.wait(30)
 
 

@@ -23,7 +23,7 @@ from benchmarks.intake.tables import render_figures
 from benchmarks.intake.targets import judge
 from benchmarks.intake.trial import run_trial
 
-__all__ = ["run_intake"]
+__all__ = ["installed_at", "run_intake"]
 
 
 def run_intake(options: Options) -> Findings:
@@ -44,7 +44,7 @@ def run_intake(options: Options) -> Findings:
     contenders = [each for each in CONTENDERS if each.name in options.only]
     for contender in contenders:
         try:
-            installed[contender.name] = _install(contender, options.cache)
+            installed[contender.name] = installed_at(contender, options.cache)
         except Unavailable as error:
             withdraw(contender, error)
 
@@ -84,7 +84,7 @@ def run_intake(options: Options) -> Findings:
     )
 
 
-def _install(contender: Contender, cache: Path) -> Path:
+def installed_at(contender: Contender, cache: Path) -> Path:
     if contender.recipe is None:
         return Path(sys.prefix)
     return install(contender.name, contender.recipe, cache=cache)

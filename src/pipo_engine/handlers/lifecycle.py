@@ -86,25 +86,23 @@ async def _attach(engine: Engine, args: takes.Attach, progress: Progress) -> Val
 
 
 async def _start_file(engine: Engine, args: takes.StartFile, progress: Progress) -> Value:
-    pipeline = await engine.supervisor.start_file(args.file, _options(engine, args, None))
-    return engine.supervisor.info(pipeline)
+    return await engine.supervisor.start_file(args.file, _options(engine, args, None))
 
 
 async def _start(engine: Engine, args: takes.Start, progress: Progress) -> Value:
     pipeline = await engine.supervisor.one(args.name)
     options = _options(engine, args, pipeline)
-    await pipeline.start(await engine.supervisor.plan_for(pipeline, options), options)
-    return engine.supervisor.info(pipeline)
+    prepared = await engine.supervisor.prepare_again(pipeline, options)
+    return await engine.supervisor.start(pipeline, prepared, options)
 
 
 async def _restart(engine: Engine, args: takes.Restart, progress: Progress) -> Value:
     pipeline = await engine.supervisor.one(args.name)
     options = _options(engine, args, pipeline)
-    plan = await engine.supervisor.plan_for(pipeline, options)  # a mistake must not stop it
+    prepared = await engine.supervisor.prepare_again(pipeline, options)  # a mistake stops nothing
     await pipeline.stop(now=False, by=args.by)
     await pipeline.while_in("stopping")
-    await pipeline.start(plan, options)
-    return engine.supervisor.info(pipeline)
+    return await engine.supervisor.start(pipeline, prepared, options)
 
 
 def _options(engine: Engine, args: takes.Start | takes.StartFile, last: Pipeline | None) -> Options:

@@ -106,6 +106,10 @@ class Info(TypedDict):
     log: str
 
 
+class Started(Info):
+    diagnostics: list[dict[str, Any]]  # the warnings about its file
+
+
 class Attached(TypedDict):
     name: str
     outcome: Outcome
@@ -163,9 +167,11 @@ OPERATIONS = (
         "restart_engine", "Stop, and start as now installed.", Nothing, Restarting, "operate"
     ),
     Operation("attach", "Look for runners to supervise again.", Attach, Attachments, "operate"),
-    Operation("start_file", "Start the pipeline in a file.", StartFile, Info, "edit"),
-    Operation("start", "Start a known pipeline, from its file.", Start, Info, "operate"),
-    Operation("restart", "Stop a pipeline and start it from its file.", Restart, Info, "operate"),
+    Operation("start_file", "Start the pipeline in a file.", StartFile, Started, "edit"),
+    Operation("start", "Start a known pipeline, from its file.", Start, Started, "operate"),
+    Operation(
+        "restart", "Stop a pipeline and start it from its file.", Restart, Started, "operate"
+    ),
     Operation("drain", "Ask a pipeline to finish and end; do not wait.", Drain, Info, "operate"),
     Operation("stop", "End a pipeline, and wait for that.", Stop, Info, "operate"),
     Operation("ask", "Pass an operation on to a pipeline.", Ask, Answered, "edit"),

@@ -2,12 +2,14 @@
 
 import os
 from functools import partial
+from typing import NamedTuple
 
 import attrs
 import trio
 
 from pipo_engine.supervision.surroundings import Surroundings
 from pipo_lang.errors import PipoError
+from pipo_lang.values import Value
 from pipo_lang.wording import listed, quoted
 from pipo_runner.compiler.child import compile_in_child
 from pipo_runner.home import require_free_name
@@ -15,7 +17,12 @@ from pipo_runner.operations.handling import OperationError
 from pipo_runner.plan import Plan
 from pipo_runner.supervised.orders import Options
 
-__all__ = ["Preparer"]
+__all__ = ["Prepared", "Preparer"]
+
+
+class Prepared(NamedTuple):
+    plan: Plan | None  # None stands for the stored version
+    warnings: list[dict[str, Value]]
 
 
 class Preparer:
@@ -23,17 +30,18 @@ class Preparer:
         self._around = surroundings
         self._room = trio.Semaphore(2 * (os.cpu_count() or 1))
 
-    async def plan_of(self, file: str, options: Options, *, name: str | None = None) -> Plan:
+    async def prepare(self, file: str, options: Options, *, name: str | None = None) -> Prepared:
         """Raises `PipoError`. It compiles in a child, since the gateway must not wait for that."""
         compiling = partial(compile_in_child, file, home=self._around.home)
         async with self._room:
             found, plan = await self._around.threads.run(compiling, abandon=True)
+        diagnostics = [attrs.asdict(each) | {"file": file} for each in found]
         if plan is None:
             raise OperationError(
                 "invalid_pipeline",
                 f"{file} has errors",
                 hint="fix them and start it again",
-                diagnostics=[attrs.asdict(each) | {"file": file} for each in found],
+                diagnostics=diagnostics,
             )
         require_free_name(plan.name)
         if name and plan.name != name:
@@ -44,7 +52,7 @@ class Preparer:
             message = f"{plan.name} has no http input to listen on port {options.listen}"
             raise PipoError("invalid_pipeline", message, hint=f"run `pipo start {file}` without it")
         self._require_variables(plan)
-        return plan
+        return Prepared(plan, diagnostics)
 
     def _require_variables(self, plan: Plan) -> None:
         """The runner's own advice, to export them, would not help: they must be the engine's."""

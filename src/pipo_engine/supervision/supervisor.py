@@ -6,17 +6,16 @@ from contextlib import contextmanager, suppress
 import attrs
 import trio
 
-from pipo_engine.operations.lifecycle import Attached, Info, Outcome
+from pipo_engine.operations.lifecycle import Attached, Info, Outcome, Started
 from pipo_engine.supervision.describing import info_of
 from pipo_engine.supervision.pipeline import Pipeline
-from pipo_engine.supervision.starting import Preparer
+from pipo_engine.supervision.starting import Prepared, Preparer
 from pipo_engine.supervision.surroundings import Surroundings
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.control.client import Answer
 from pipo_runner.operations.handling import Progress
 from pipo_runner.operations.table import OPERATIONS
-from pipo_runner.plan import Plan
 from pipo_runner.supervised.orders import Options
 
 __all__ = ["Supervisor"]
@@ -94,18 +93,21 @@ class Supervisor:
                 raise pipeline.error
         return await pipeline.ask(op, args, progress=progress)
 
-    async def start_file(self, file: str, options: Options) -> Pipeline:
-        plan = await self._preparer.plan_of(file, options)
-        pipeline = self._named(plan.name)
-        await pipeline.start(plan, options)
-        return pipeline
+    async def start_file(self, file: str, options: Options) -> Started:
+        prepared = await self._preparer.prepare(file, options)
+        assert prepared.plan
+        return await self.start(self._named(prepared.plan.name), prepared, options)
 
-    async def plan_for(self, pipeline: Pipeline, options: Options) -> Plan | None:
-        """What its file now holds. None if that is gone: the stored version still runs."""
+    async def prepare_again(self, pipeline: Pipeline, options: Options) -> Prepared:
+        """What its file now holds. If that is gone, the stored version still runs."""
         file = self.info(pipeline)["file"]
         if file and await trio.Path(file).exists():
-            return await self._preparer.plan_of(file, options, name=pipeline.name)
-        return None
+            return await self._preparer.prepare(file, options, name=pipeline.name)
+        return Prepared(None, [])
+
+    async def start(self, pipeline: Pipeline, prepared: Prepared, options: Options) -> Started:
+        await pipeline.start(prepared.plan, options)
+        return {**self.info(pipeline), "diagnostics": prepared.warnings}
 
     def options_for(
         self, *, listen: int | None, detached: bool | None, ttl: str | None, last: Pipeline | None

@@ -5,7 +5,7 @@ Blocking, and without trio, so that a command starts quickly.
 
 import socket
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_json
@@ -13,7 +13,9 @@ from pipo_runner.control import MOST_LINE_BYTES
 from pipo_runner.control.addresses import connect
 from pipo_runner.home import ENGINE, Home
 from pipo_runner.operations.handling import OperationError, Progress
-from pipo_runner.operations.table import OPERATIONS
+
+if TYPE_CHECKING:
+    from pipo_runner.operations.table import Operation
 
 __all__ = ["Answer", "NoAnswer", "NoRunner", "ask", "ask_journal", "ask_process", "ask_runner"]
 
@@ -50,7 +52,7 @@ def ask(
         result = ask_runner(home, pipeline, op, args, progress=progress, patience_s=patience_s)
         return Answer(result, "runner")
     except NoAnswer:
-        if not OPERATIONS[op].offline:
+        if not _operation(op).offline:
             raise
     return Answer(ask_journal(home, pipeline, op, args, environ=environ), "journal")
 
@@ -73,7 +75,7 @@ def ask_runner(
     patience_s: float | None = None,
 ) -> Value:
     """Raises `OperationError` with what the runner said, or `NoAnswer`."""
-    is_read = OPERATIONS[op].scope == "read"
+    is_read = _operation(op).scope == "read"
     return ask_process(
         home, pipeline, op, args, is_read=is_read, progress=progress, patience_s=patience_s
     )
@@ -110,6 +112,12 @@ def ask_process(
     if not response["ok"]:
         raise OperationError(**response["error"])
     return response["result"]
+
+
+def _operation(op: str) -> "Operation":
+    from pipo_runner.operations.table import OPERATIONS  # a command that asks the engine needs none
+
+    return OPERATIONS[op]
 
 
 def _connect(sock: socket.socket, home: Home, name: str) -> None:

@@ -11,7 +11,7 @@ import trio
 
 from pipo_lang.errors import PipoError
 from pipo_runner.control import MOST_LINE_BYTES
-from pipo_runner.control.addresses import connect
+from pipo_runner.control.addresses import connect, listening
 from pipo_runner.control.client import NoAnswer, NoRunner, ask_runner
 from pipo_runner.control.server import serve_control
 from pipo_runner.home import Home
@@ -76,9 +76,8 @@ async def test_the_socket_is_private_and_gone_afterwards(home, name):
 
 
 async def test_a_socket_left_by_a_crash_is_no_runner_and_is_replaced(home):
-    home.make_run_folder()
-    with socket.socket(socket.AF_UNIX) as sock:
-        sock.bind(home.socket_of("test"))
+    with listening(home, home.socket_of("crashed")):
+        os.rename(home.socket_of("crashed"), home.socket_of("test"))
     assert isinstance(await asked(home, "hello"), NoRunner)
     async with serving(home):
         assert await asked(home, "hello") == {"pipeline": "test"}

@@ -1,0 +1,1 @@
+"""The engine: the intake job through its gateway, and a fleet of idle pipelines."""

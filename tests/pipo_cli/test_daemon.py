@@ -1,0 +1,99 @@
+"""The installed `pipod`."""
+
+import os
+import signal
+import socket
+import subprocess
+
+import httpx
+import pytest
+
+from pipo_engine.presence import find_engine
+from tests.support.engine import PIPOD
+from tests.support.process import wait_for
+
+ACKED = {"check": "external"}
+
+
+def pipod(site, *arguments):
+    command = [PIPOD, "--home", site.home, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+def states(site):
+    return {each["name"]: each["state"] for each in site.ask("pipelines")["pipelines"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["--listen", "many"], 2, "--listen"),
+        (["--ttl", "soon"], 2, "--ttl"),
+        (["--host", "0.0.0.0"], 2, "--host is open to the network, so it needs public_url"),
+        (["missing.pipo"], 1, "missing.pipo"),
+    ],
+)
+def test_it_says_why_it_cannot_start(site, arguments, code, words):
+    ended = pipod(site, *arguments)
+    assert (ended.returncode, words in ended.stderr) == (code, True), ended.stderr
+    assert "Traceback" not in ended.stderr
+    assert find_engine(site.at) is None
+
+
+def test_a_taken_port_or_home_refuses_it(site):
+    with socket.create_server(("127.0.0.1", 0)) as held:
+        ended = pipod(site, "--listen", held.getsockname()[1])
+    assert (ended.returncode, f"(process {os.getpid()}) holds it" in ended.stderr) == (2, True)
+    with site.pipod() as first:
+        ended = pipod(site)
+        assert (ended.returncode, "already running" in ended.stderr) == (2, True)
+        assert site.ask("engine")["pid"] == find_engine(site.at).pid == first.pid
+
+
+def test_it_sleeps_once_its_last_pipeline_has_ended_and_forgets_none(site):
+    site.define(lifetime={"ttl": "1500ms"})
+    assert pipod(site, "--idle", "1s", site.file).returncode == 0
+    assert "pipeline.lifetime" in [type for type, *_ in site.events(None)]
+    assert os.listdir(site.at.run) == []
+    with site.pipod():
+        assert states(site) == {"test": "stopped"}
+
+
+def test_its_ttl_ends_its_pipelines_for_good_but_not_a_detached_one(site):
+    apart = site.define().write("apart")
+    with site.pipod(site.file) as engine:
+        pid = site.ask("start_file", file=apart, detached=True)["pid"]
+        wait_for(site.pid_of)
+        engine.terminate()
+        assert engine.wait(60) == 0
+    assert pipod(site, "--ttl", "100ms").returncode == 0
+    with site.pipod():
+        assert states(site) == {"apart": "running", "test": "stopped"}
+        assert site.pid_of("apart") == pid
+
+
+def test_a_second_signal_cuts_the_drain_short_and_the_pipeline_still_comes_back(site):
+    site.define(delivered=ACKED)
+    with site.pipod() as engine:
+        site.ask("start_file", file=str(site.file))
+        site.ask("ask", name="test", op="push", args={"data": {"n": 1}})
+        engine.send_signal(signal.SIGINT)
+        wait_for(lambda: "draining 1 packet" in site.log_of())
+        assert site.ask("engine")["stopping"]
+        engine.send_signal(signal.SIGINT)
+        assert engine.wait(10) == 0
+    assert site.pid_of() is None
+    with site.pipod():
+        assert states(site) == {"test": "running"}
+
+
+def test_a_restart_keeps_the_process_the_port_and_the_pipelines(site):
+    site.define()
+    with site.pipod("--listen", "0") as engine:
+        site.ask("start_file", file=str(site.file))
+        before = find_engine(site.at)
+        assert site.ask("restart_engine")["pipelines"] == ["test"]
+        after = wait_for(lambda: (it := find_engine(site.at)) != before and it)
+        assert (after.pid, after.listen) == (engine.pid, before.listen)
+        url = f"{engine.url}/in/test"
+        wait_for(lambda: httpx.post(url, json={}, trust_env=False).status_code == 202)
