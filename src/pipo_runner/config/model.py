@@ -14,6 +14,7 @@ __all__ = [
     "EngineSettings",
     "MailSettings",
     "McpToken",
+    "OtlpSettings",
     "Price",
     "RestartSettings",
     "WebAddress",
@@ -95,6 +96,21 @@ class MailSettings:
 
 
 @attrs.frozen(kw_only=True)
+class OtlpSettings:
+    endpoint: Annotated[WebAddress, "An OTLP/HTTP collector, such as http://localhost:4318."]
+    headers: Annotated[dict[str, Reference], "Where each header's whole value is kept."] = (
+        attrs.Factory(dict)
+    )
+    signals: Annotated[
+        list[Literal["traces", "metrics"]], "What is sent. Default: both.", Limits(minItems=1)
+    ] = attrs.Factory(lambda: ["traces", "metrics"])
+    interval: Annotated[Duration, "How often metrics are sent. At least 1s."] = "1m"
+    sample: Annotated[
+        float, "The share of packets that are traced, from 0 to 1.", Limits(minimum=0, maximum=1)
+    ] = 1
+
+
+@attrs.frozen(kw_only=True)
 class EngineSettings:
     listen: Annotated[
         int | None, "The engine's port. 0 takes a free one.", Limits(minimum=0, maximum=65535)
@@ -127,6 +143,10 @@ class EngineSettings:
     ] = None
     mcp: Annotated[McpSettings, "Access for agents."] = attrs.Factory(McpSettings)
     mail: Annotated[MailSettings | None, "The server through which mail is sent."] = None
+    metrics_token: Annotated[
+        Reference | None, "Where a token is kept that opens /metrics and nothing else."
+    ] = None
+    otlp: Annotated[OtlpSettings | None, "Where traces and metrics are sent."] = None
 
 
 @attrs.frozen(kw_only=True)
@@ -162,5 +182,7 @@ class Config:
             *(token.token for token in self.engine.mcp.tokens),
             *(provider.api_key for provider in self.agents.values()),
             self.engine.mail.password if self.engine.mail else None,
+            self.engine.metrics_token,
+            *(self.engine.otlp.headers.values() if self.engine.otlp else ()),
         ]
         return [reference for reference in written if reference]

@@ -5,6 +5,7 @@ These rules run even when parts of a file are misshapen, so that all problems ar
 
 import difflib
 import ipaddress
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -26,7 +27,10 @@ _SHORTEST = {
     ("engine", "ttl"): "1ms",
     ("engine", "start_timeout"): "100ms",
     ("engine", "stop_timeout"): "100ms",
+    ("engine", "otlp", "interval"): "1s",
 }
+_HEADER_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_OWN_HEADERS = ("content-type", "content-length", "content-encoding", "transfer-encoding")
 
 
 @attrs.frozen
@@ -52,7 +56,7 @@ class Written:
 
 
 def config_findings(written: Written) -> Iterator[Finding]:
-    for rule in (_durations, _exposure, _timezone, _token_names, _mail, _providers):
+    for rule in (_durations, _exposure, _timezone, _token_names, _mail, _otlp, _providers):
         yield from rule(written)
 
 
@@ -118,6 +122,18 @@ def _mail(written: Written) -> Iterator[Finding]:
     if written.get(*mail, "secure") == "none" and host and not _is_this_machine(host):
         fault = "can be none only for a server on this machine"
         yield _wrong((*mail, "secure"), fault, "use starttls or tls")
+
+
+def _otlp(written: Written) -> Iterator[Finding]:
+    endpoint, headers = ("engine", "otlp", "endpoint"), ("engine", "otlp", "headers")
+    if re.search("/v1/(traces|metrics)/?$", written.get(*endpoint) or ""):
+        yield _wrong(endpoint, "names one signal's path", "remove it: Pipo adds /v1/traces itself")
+    for name in map(str, written.keys(*headers)):
+        if not _HEADER_NAME.fullmatch(name):
+            # Not by its own path: a mistyped line may have put the value into the name.
+            yield _wrong(headers, "has a key that is no header's name", "write name: env:VARIABLE")
+        elif name.lower() in _OWN_HEADERS:
+            yield _wrong((*headers, name), "is set by Pipo", "remove it")
 
 
 def _providers(written: Written) -> Iterator[Finding]:
