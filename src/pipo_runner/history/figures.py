@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pipo_lang.values import iso_time
-from pipo_runner.flow.lifecycle import PENDING
+from pipo_runner.flow.lifecycle import IN_FLIGHT, PENDING
 
 __all__ = ["stats_from", "totals_from"]
 
@@ -32,6 +32,8 @@ def totals_from(counts: Sequence[Any], repeats: Mapping[str, int]) -> dict[str, 
         "filtered": ever["filtered"],
         "rejected": ever["rejected"],
         "pending": sum(present["packet", state] for state in PENDING),
+        "in_flight": sum(present["packet", state] for state in IN_FLIGHT),
+        "branched": present["packet", "branched"],
         "escalated": having_a_unit("escalated"),
         "blocked": having_a_unit("blocked"),
         "dead_lettered": present["packet", "dead_lettered"],

@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 from pipo_lang.errors import PipoError
@@ -11,13 +11,12 @@ from pipo_lang.values import Value
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.view import History
 from pipo_runner.home import Home
-from pipo_runner.operations.results import PROTOCOL
 from pipo_runner.operations.table import OPERATIONS
 from pipo_runner.operations.validation import read_arguments
 from pipo_runner.secrets.masking import Masker
 from pipo_runner.secrets.providers import resolve_secrets
 
-__all__ = ["answer_offline"]
+__all__ = ["answer_offline", "opened_offline"]
 
 _QUIET_PROVIDERS = ("env:", "file:")  # the others may prompt, or use the network
 _SHOWING_PAYLOADS = ("packet", "events")
@@ -28,24 +27,24 @@ def answer_offline(
 ) -> dict[str, Any]:
     """`args` are as a request has them. Raises `PipoError`."""
     home.require_pipeline(pipeline)
-    path = home.journal_of(pipeline)
-    offline = [name for name, operation in OPERATIONS.items() if operation.offline]
-    if op not in offline:
+    if not (op in OPERATIONS and OPERATIONS[op].offline):
         raise PipoError("invalid_state", f"{pipeline} is not running", hint="start it first")
     checked = read_arguments(op, args)
+    with opened_offline(home, pipeline, environ) as history:
+        if op == "status":
+            return history.at_rest(pipeline).status(time.time_ns() // 1_000_000)
+        answer: dict[str, Any] = getattr(history, op)(checked)
+    withheld = history.withheld
+    return answer | {"withheld": withheld} if withheld and op in _SHOWING_PAYLOADS else answer
+
+
+@contextmanager
+def opened_offline(home: Home, pipeline: str, environ: Mapping[str, str]) -> Iterator[History]:
+    """It masks the secrets that can be read without a runner. Raises `PipoError`."""
+    path = home.journal_of(pipeline)
     secrets, withheld = _secrets_of_all_versions(path, environ)
     with closing(History(path, mask=Masker(secrets).mask, withheld=withheld)) as history:
-        if op == "status":
-            return {
-                "protocol": PROTOCOL,
-                "pipeline": pipeline,
-                **dict.fromkeys(("pid", "started_at", "socket", "input", "listen")),
-                "ops": offline,
-                "outages": [],
-                **history.status_at_rest(time.time_ns() // 1_000_000),
-            }
-        answer: dict[str, Any] = getattr(history, op)(checked)
-    return answer | {"withheld": withheld} if withheld and op in _SHOWING_PAYLOADS else answer
+        yield history
 
 
 def _secrets_of_all_versions(

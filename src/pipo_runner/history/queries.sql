@@ -168,6 +168,62 @@ select (
     select value from facts where name = 'alive_since'
 );
 
+-- name: outline
+select (
+    select json_array(
+        version,
+        json_extract(plan, '$.definition.lifetime.ttl'),
+        json_extract(plan, '$.definition.agent_budget.reset_at'),
+        json_extract(plan, '$.grants')
+    )
+    from versions order by version desc limit 1
+), (
+    select value from facts where name = 'options'
+), (
+    select value from facts where name = 'alive_since'
+), exists (
+    select 1 from versions where instr(plan, '"kind":"spend"')
+) or exists (select 1 from spending);
+
+-- name: dollars
+select round(total(usd), 9) from spending where minute >= :start / 60000 and minute < :end / 60000;
+
+-- name: graph
+select (
+    select json_array(version, json_extract(plan, '$.definition'), json_extract(plan, '$.source'))
+    from versions order by version desc limit 1
+), (
+    select value from facts where name = 'meter'
+);
+
+-- name: activity
+-- Units that still wait are added, since a crash may have kept them from the saved meter.
+-- The search for versions ends at the last that there can be: the first has no event.
+with attended (number) as (
+    select value from json_each(coalesce(
+        :units, (select json_extract(value, '$.attended') from facts where name = 'meter')
+    ))
+    union
+    select number from units where number in (
+        select number from units where state = 'escalated' and kind = 'packet'
+        order by number desc limit :most
+    ) or number in (
+        select number from units where state = 'escalated' and kind = 'copy'
+        order by number desc limit :most
+    )
+), found as (
+    select seq from attended cross join steps on unit = number
+    where instr(events, '["packet.escalated"') or instr(events, '["packet.resolved"')
+    union all
+    select seq from (
+        select seq from steps where unit is null and instr(events, '["version.applied"')
+        order by seq desc limit min(:most, (select coalesce(max(version), 1) - 1 from versions))
+    )
+    order by seq desc limit :most
+)
+select json_group_array(json_array(seq, at, (select id from units where number = unit), events))
+from found cross join steps using (seq);
+
 -- name: pipeline_events
 select (
     select json_group_array(json_array(seq, events)) from (

@@ -1,5 +1,6 @@
 """A read-only connection to a journal, whose failures are errors for people."""
 
+import functools
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ class Reader:
     def __init__(self, path: str) -> None:
         """Refuses a journal that is damaged, or not of this Pipo's format."""
         self._path = path
-        self._sql = with_fragments(named_queries(resources.files(__package__) / "queries.sql"))
+        self._sql = _queries()
         with self.reporting():
             self.db = connect(path, "ro")
         try:
@@ -70,8 +71,18 @@ class Reader:
             ) from error
 
 
+@functools.cache
+def _queries() -> dict[str, str]:
+    return with_fragments(named_queries(resources.files(__package__) / "queries.sql"))
+
+
+@functools.cache
+def _known_format() -> int:
+    return len(list((resources.files("pipo_runner.journal") / "migrations").iterdir()))
+
+
 def _require_current_format(path: str) -> None:
-    known = len(list((resources.files("pipo_runner.journal") / "migrations").iterdir()))
+    known = _known_format()
     if (found := format_of(path)) != known:
         raise PipoError(
             "journal",

@@ -3,19 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pipo_lang.values import write_json
+import attrs
+
+from pipo_lang.errors import PipoError
+from pipo_lang.values import iso_time, write_json
 from pipo_runner.flow.lifecycle import IN_FLIGHT, PENDING
 from pipo_runner.history.figures import stats_from, totals_from
+from pipo_runner.history.graphs import graph_from
 from pipo_runner.history.reading import Reader
+from pipo_runner.history.resting import Resting
 from pipo_runner.history.showing import Screen
 from pipo_runner.history.traces import trace_of
 from pipo_runner.history.versions import Versions
 from pipo_runner.journal.hiding import parsed
 from pipo_runner.operations import arguments
 
-__all__ = ["History", "InFlight", "LastStart"]
+__all__ = ["History", "InFlight", "LastStart", "Outline"]
 
 _EVENT_PAGE_BYTES = 4 << 20
+_ACTIVITY = ("packet.escalated", "packet.resolved", "version.applied")
 _WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
 
 Answer = dict[str, Any]
@@ -39,6 +45,19 @@ class LastStart(NamedTuple):
     alive_since: int | None
 
 
+@attrs.frozen(kw_only=True)
+class Outline:
+    """What stays the same for as long as one run is on one version."""
+
+    version: int | None = None
+    ttl: str | None = None
+    alive_since: int | None = None  # what the ttl counts from; None once it is stopped for good
+    reset_at: str = "00:00"  # when its budget day begins
+    feeds: list[str] = attrs.Factory(list)
+    fed_by: list[str] = attrs.Factory(list)
+    can_spend: bool = False  # some version has an agent node
+
+
 class History:
     """Has its own connection. Any thread may use it, but only one at a time."""
 
@@ -46,6 +65,7 @@ class History:
         self, path: str, *, mask: Callable[[str], str], withheld: str | None = None
     ) -> None:
         """With `withheld`, payloads are replaced by that reason."""
+        self.withheld = withheld
         self._reader = Reader(path)
         self._screen = Screen(mask, withheld=withheld)
         self._versions = Versions(self._reader, self._screen)
@@ -105,6 +125,24 @@ class History:
     def diff(self, args: arguments.Diff) -> Answer:
         return self._versions.diff(args.from_, args.to)
 
+    def graph(self, args: arguments.Nothing, meter: Mapping[str, Any] | None = None) -> Answer:
+        """Of the latest version, with a live runner's `meter` or else the saved one."""
+        latest, stored = self._reader.ask("graph")
+        if not latest:
+            hint = "start it with `pipo start <file>`"
+            raise PipoError("not_found", "the pipeline has no version yet", hint=hint)
+        version, definition, text = latest
+        passes = (meter or stored or {}).get("passes", {})
+        return graph_from(definition, text, version=version, passes=passes, mask=self._screen.text)
+
+    def activity(self, args: arguments.Activity, meter: Mapping[str, Any] | None = None) -> Answer:
+        """The meter knows which units to look at, since no index does."""
+        units = write_json(meter["attended"]) if meter else None
+        (rows,) = self._reader.ask("activity", units=units, most=args.limit)
+        events = [each for row in rows for each in self._screen.events(*row)]
+        events = [each for each in events if each["type"] in _ACTIVITY]
+        return {"events": sorted(events, key=lambda each: -each["seq"])[: args.limit]}
+
     def stats(
         self,
         now: int,
@@ -123,23 +161,48 @@ class History:
             now=now,
         )
 
-    def status_at_rest(self, now: int) -> Answer:
-        """What a status can say when no runner is up."""
+    def at_rest(self, pipeline: str) -> Resting:
         with self._reader.snapshot():
             latest, paused = self._reader.ask("at_rest")
             version, nodes, check = latest or (0, [], None)
-            halt = self.last_halt()
-            state = "failed" if halt else "stopped"
-            return {
-                "version": version,
-                "state": state,
-                "status": state,
-                "note": halt,
-                "paused_reason": self._screen.text(paused["reason"]) if paused else None,
-                "stats": self.stats(now, nodes=nodes, started_at=None),
-                "awaiting_ack": self.count("verifying") if check == "external" else 0,
-                "last_seq": self.last_seq(),
-            }
+            *counts, oldest, meter = self._reader.ask("stats", pending=write_json(PENDING))
+            budget = paused and paused.get("budget")
+            return Resting(
+                pipeline=pipeline,
+                version=version,
+                nodes=nodes,
+                halt=self.last_halt(),
+                paused_reason=self._screen.text(paused["reason"]) if paused else None,
+                budget_resumes_at=iso_time(budget["resume_at"]) if budget else None,
+                totals=totals_from(*counts),
+                meter={name: each for name, each in (meter or {}).items() if name != "attended"},
+                oldest_pending=oldest,
+                awaiting_ack=self.count("verifying") if check == "external" else 0,
+                last_seq=self.last_seq(),
+            )
+
+    def outline(self) -> Outline:
+        latest, options, alive_since, can_spend = self._reader.ask("outline")
+        if not latest:
+            return Outline()
+        version, ttl, reset_at, by_step = latest
+        grants = [grant for each in by_step.values() for grant in each]
+        feeds, fed_by = (
+            sorted({grant["target"] for grant in grants if grant["kind"] == kind})
+            for kind in ("send", "receive")
+        )
+        return Outline(
+            version=version,
+            ttl=(alive_since and options and options.get("ttl")) or ttl,
+            alive_since=alive_since,
+            reset_at=reset_at or "00:00",
+            feeds=feeds,
+            fed_by=fed_by,
+            can_spend=bool(can_spend),
+        )
+
+    def dollars_in(self, start: int, end: int) -> float:
+        return float(self._reader.ask("dollars", start=start, end=end)[0])
 
     def last_halt(self) -> str | None:
         """Why the last run halted, if it did."""

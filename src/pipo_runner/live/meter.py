@@ -1,4 +1,4 @@
-"""Recent figures that no index could give: step latencies, the rate of intake, the last delivery.
+"""Recent figures that no index could give: step latencies and counts, the rate of intake, and more.
 
 They are saved now and then, so a crash loses at most the last few seconds of them.
 """
@@ -8,13 +8,23 @@ from collections.abc import Sequence
 
 from pipo_connectors.capabilities.intake import Receipt
 from pipo_lang.values import Value
-from pipo_runner.flow.units import BATCH, OUTPUT
+from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY
 from pipo_runner.live.commits import Committed
 
 __all__ = ["Meter"]
 
 _WINDOW = 100
 _SECONDS = 60
+_ATTENDED = 500  # as many as one page of activity can show
+
+# The events that end a unit's pass through a step. One that waits there has not ended it yet.
+_ENDS = {
+    **dict.fromkeys(("packet.accepted", "node.done", "node.looped", "packet.delivered"), "ok"),
+    **dict.fromkeys(("packet.rejected", "packet.dead_lettered", "packet.dropped"), "failed"),
+    "node.failed_continued": "failed",
+    "packet.filtered": "filtered",
+}
+_STEPS = dict.fromkeys((OUTPUT, BATCH, VERIFY), "output")
 
 
 class Meter:
@@ -29,33 +39,48 @@ class Meter:
         self._arrivals: deque[list[int]] = deque(saved.get("arrivals", ()), maxlen=_SECONDS + 1)
         self._last_delivery_at: int | None = saved.get("last_delivery_at")
         self._passed_over = Counter[str](saved.get("passed_over", {}))
+        self._attended: deque[int] = deque(saved.get("attended", ()), maxlen=_ATTENDED)
+        self._earlier_passes: dict[str, dict[str, int]] = saved.get("passes", {})
+        # Not `Counter`s, which take twice as long to add to.
+        self._events: dict[str, dict[str | None, int]] = {type: defaultdict(int) for type in _ENDS}
+        self._settled: dict[str, int] = defaultdict(int)
+        self._passed_over_earlier = self._passed_over.copy()
         self.last_progress_at = 0  # of a delivery or a filter
         self.is_saved = True
 
     def committed(self, commit: Committed, now: int) -> None:
-        latency, accepted = self._latency, 0
+        latency, events, settled = self._latency, self._events, self._settled
         moves = (*commit.arrivals, *commit.progress, *commit.amended)
         self.is_saved &= not moves
+        accepted, delivered = self._total("packet.accepted"), self._total("packet.delivered")
         for move in moves:
             for type, node, _, took in move.events:
                 if took is not None:
                     latency[node].append(took)
-                elif type == "packet.accepted":
-                    accepted += 1
-                elif type == "packet.delivered":
-                    self._last_delivery_at = self.last_progress_at = now
-            if move.unit.state == "filtered":
-                self.last_progress_at = now
+                if type in events:
+                    events[type][node] += 1
+                elif type in ("packet.escalated", "packet.resolved"):
+                    self._attended.append(move.unit.number)
+            if move.next is None:
+                unit = move.unit
+                if unit.kind == "packet":
+                    settled[unit.state] += 1
+                if unit.state == "filtered":
+                    self.last_progress_at = now
+        if self._total("packet.delivered") > delivered:
+            self._last_delivery_at = self.last_progress_at = now
+        accepted = self._total("packet.accepted") - accepted
         if accepted:
             if not self._arrivals or self._arrivals[-1][0] != now // 1000:
                 self._arrivals.append([now // 1000, 0])
             self._arrivals[-1][1] += accepted
 
-    def passed_over(self, receipts: Sequence[Receipt]) -> None:
+    def passed_over(self, receipts: Sequence[Receipt], input: str = "input") -> None:
         """Count the records that made no packet."""
         for receipt in receipts:
             if receipt.is_duplicate or not receipt.packet_id:
                 self._passed_over["duplicates" if receipt.is_duplicate else "filtered"] += 1
+                self._events["packet.filtered"][input] += 1
                 self.is_saved = False
 
     def figures(self) -> dict[str, Value]:
@@ -67,4 +92,27 @@ class Meter:
             "passed_over": dict(self._passed_over),
             "last_delivery_at": self._last_delivery_at,
             "arrivals": [list(second) for second in self._arrivals],
+            "passes": self._passes(),
+            "attended": list(self._attended),  # the units last escalated or resolved
         }
+
+    def this_run(self) -> dict[str, int]:
+        """Counts that start at 0 with the runner, and that nothing lowers."""
+        passed_over = self._passed_over - self._passed_over_earlier
+        return {
+            **{state: self._settled[state] for state in ("delivered", "filtered", "dead_lettered")},
+            "duplicates": passed_over["duplicates"],
+            "filtered_at_input": passed_over["filtered"],
+        }
+
+    def _passes(self) -> dict[str, dict[str, int]]:
+        passes = {end: dict(steps) for end, steps in self._earlier_passes.items()}
+        for type, by_node in self._events.items():
+            for node, count in by_node.items():
+                if node:  # a packet that settles through its copies does so at no step
+                    steps, step = passes.setdefault(_ENDS[type], {}), _STEPS.get(node, node)
+                    steps[step] = steps.get(step, 0) + count
+        return passes
+
+    def _total(self, type: str) -> int:
+        return sum(self._events[type].values())

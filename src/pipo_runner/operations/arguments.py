@@ -188,6 +188,11 @@ class Events:
 
 
 @attrs.frozen(kw_only=True)
+class Activity:
+    limit: Annotated[int, "How many to list, from 1 to 500.", Limits(minimum=1, maximum=500)] = 50
+
+
+@attrs.frozen(kw_only=True)
 class Packets:
     state: Annotated[ListedState | None, "The only state to list."] = None
     limit: Limit = 50

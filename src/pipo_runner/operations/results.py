@@ -3,7 +3,7 @@
 A time that is a number counts epoch milliseconds, and one that is text is ISO 8601.
 """
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 PROTOCOL = 1
 
@@ -39,6 +39,8 @@ class Stats(TypedDict):
     filtered: int
     rejected: int
     pending: int
+    in_flight: int
+    branched: int  # waiting for their copies
     escalated: int
     blocked: int
     dead_lettered: int
@@ -54,6 +56,7 @@ class Stats(TypedDict):
     oldest_pending_received_at: str | None
     stalled: Object | None
     agent_spend_today: NotRequired[float]  # USD
+    this_run: NotRequired[dict[str, int]]  # from a live runner: counts that only ever rise
 
 
 class Outage(TypedDict):
@@ -142,6 +145,50 @@ class Events(Read):
     events: list[Event]
     last_seq: int
     more: bool
+
+
+class Activity(Read):
+    events: Annotated[
+        list[Event],
+        "A crash can drop from this list, though not from the journal, the packets that were "
+        "resolved in the 5 seconds before it.",
+    ]
+
+
+_In = TypedDict("_In", {"in": Annotated[int, "The sum of the others: not those that wait here."]})
+
+
+class Passes(_In):
+    ok: Annotated[int, "Accepted by an input, passed on by a node, or delivered by the output."]
+    failed: Annotated[int, "Rejected, dead-lettered, dropped, or passed on despite an error."]
+    filtered: int
+
+
+class Edge(TypedDict):
+    node: str
+    branch: Annotated[str | None, "Of a route."]
+
+
+_Edges = TypedDict("_Edges", {"from": list[Edge]})
+
+
+class GraphNode(_Edges):
+    id: str
+    kind: Literal["input", "tap", "transform", "filter", "route", "agent", "output"]
+    uses: Annotated[str | None, "Its connector or function."]
+    label: str
+    counts: Annotated[
+        Passes,
+        "Passes through a step with this id, in any version; a copy, a loop or a replay makes "
+        "another. They are saved every 5 seconds, and a crash loses those since.",
+    ]
+
+
+class Graph(TypedDict):
+    name: str
+    version: int | None
+    definition: Annotated[str, "The text of the pipeline file."]
+    nodes: list[GraphNode]
 
 
 class Packet(Placed):

@@ -47,6 +47,13 @@ _ALL = (
     ),
     _operate("ack", "Confirm a delivery that is checked externally.", takes.Ack, gives.Acked),
     _read("events", "List the journal's events, oldest first.", takes.Events, gives.Events),
+    _read("graph", "Give the steps, their edges and their counters.", takes.Nothing, gives.Graph),
+    _read(
+        "activity",
+        "List escalations, resolutions and new versions, newest first.",
+        takes.Activity,
+        gives.Activity,
+    ),
     _read("packets", "List packets, newest first.", takes.Packets, gives.Page),
     _read("dlq", "List dead letters, newest first.", takes.Dlq, gives.Page),
     _read("packet", "Trace one packet through its steps.", takes.Packet, gives.Trace),

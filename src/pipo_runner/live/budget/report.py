@@ -1,5 +1,6 @@
 """The spending as a status shows it, with or without a runner. Everything here blocks."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from pipo_lang.errors import PipoError
@@ -7,9 +8,9 @@ from pipo_lang.values import Value, iso_time
 from pipo_runner.config import Config
 from pipo_runner.home import Home
 from pipo_runner.live.budget import ledger
-from pipo_runner.live.budget.days import day_at
+from pipo_runner.live.budget.days import Day, day_at
 
-__all__ = ["home_spending", "in_dollars", "with_spending"]
+__all__ = ["home_spending", "in_dollars", "spending_of", "with_spending"]
 
 
 def with_spending(status: Value, home: Home, config: Config, now: int) -> Value:
@@ -27,8 +28,13 @@ def home_spending(home: Home, config: Config, now: int) -> dict[str, Value]:
     day, pipelines = day_at(now, config.engine.timezone), {}
     for name in home.pipeline_names():
         with suppress(PipoError):
-            if spent := ledger.dollars_in(home.journal_of(name), day):
-                pipelines[name] = spent
+            pipelines[name] = ledger.dollars_in(home.journal_of(name), day)
+    return spending_of(pipelines, config, day)
+
+
+def spending_of(dollars: Mapping[str, float], config: Config, day: Day) -> dict[str, Value]:
+    """The home's, from each pipeline's in that day."""
+    pipelines = {name: spent for name, spent in dollars.items() if spent}
     return {
         "per_day": config.engine.agent_budget.per_day,
         "spent_usd": round(sum(pipelines.values()), 9),

@@ -26,6 +26,7 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
         "status": looking.status,
         "versions": looking.versions,
         **{name: partial(looking.read, name) for name in reads},
+        **{name: partial(looking.read_with_meter, name) for name in ("graph", "activity")},
         **{change.__name__: partial(change, parts) for change in changes},
         **{name: partial(_in_a_chain, name, parts) for name in ("deliver", "outcomes")},
         "apply": applying.apply,

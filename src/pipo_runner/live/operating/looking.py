@@ -10,13 +10,15 @@ import trio
 from pipo_lang.values import Value, iso_time
 from pipo_runner.flow.units import step_name
 from pipo_runner.history.view import History
-from pipo_runner.live.budget.report import with_spending
+from pipo_runner.live.budget.days import day_at
 from pipo_runner.live.parts import Parts
 from pipo_runner.operations.arguments import Nothing
 from pipo_runner.operations.handling import Progress
 from pipo_runner.operations.results import PROTOCOL
 
 __all__ = ["Looking"]
+
+_LONGEST_DAY_MS = 26 * 3_600_000
 
 
 @attrs.define(eq=False)
@@ -44,22 +46,25 @@ class Looking:
         }
 
     async def status(self, args: Nothing, progress: Progress) -> Value:
-        parts, history = self._parts, self._history
-        steering, graph, meter = parts.steering, parts.versions.in_force, parts.meter.figures()
-
-        def figures() -> tuple[Value, int, int]:
-            stats = history.stats(
-                parts.now(), meter=meter, nodes=list(graph.nodes), started_at=steering.started_at
-            )
-            awaiting = history.count("verifying") if graph.output.awaits_ack else 0
-            return stats, awaiting, history.last_seq()
-
-        stats, awaiting_ack, last_seq = await self._in_turn(figures)
-        jam = steering.jam
+        """Its reads are short, and a thread would cost more than all of them."""
+        parts = self._parts
+        steering, graph, gauge = parts.steering, parts.versions.in_force, parts.gauge
+        jam, budget = steering.jam, steering.budget_pause
+        stats = gauge.stats(
+            parts.now(),
+            meter=parts.meter.figures(),
+            nodes=list(graph.nodes),
+            started_at=steering.started_at,
+        ) | {
+            "stalled": jam and {"node": jam["node"], "since": jam["since"]},
+            "agent_spend_today": self._spent_today(),
+            "this_run": parts.meter.this_run(),
+        }
         vias = ", ".join(entry.via for entry in graph.inputs.values())
-        status = await self.hello(args, progress) | {
+        return await self.hello(args, progress) | {
             "paused_reason": steering.paused_reason,
-            "stats": stats | {"stalled": jam and {"node": jam["node"], "since": jam["since"]}},
+            "stats": stats,
+            "budget_resumes_at": iso_time(budget["resume_at"]) if budget else None,
             "outages": [
                 {
                     "step": step_name(each.step),
@@ -69,13 +74,11 @@ class Looking:
                 for each in parts.scheduler.dispatch.outages
             ],
             "note": jam["message"] if jam else steering.note,
-            "awaiting_ack": awaiting_ack,
+            "awaiting_ack": gauge.count("verifying") if graph.output.awaits_ack else 0,
             "input": graph.mask(", ".join(self._addresses)) or vias,
             "listen": self._port,
-            "last_seq": last_seq,
+            "last_seq": gauge.last_seq(),
         }
-        home, config = parts.setting.home, parts.setting.config
-        return await self._in_turn(lambda: with_spending(status, home, config, parts.now()))
 
     async def versions(self, args: Nothing, progress: Progress) -> Value:
         current = self._parts.versions.in_force.version
@@ -83,6 +86,19 @@ class Looking:
 
     async def read(self, name: str, args: object, progress: Progress) -> Value:
         return await self._in_turn(lambda: getattr(self._history, name)(args))
+
+    async def read_with_meter(self, name: str, args: object, progress: Progress) -> Value:
+        meter = self._parts.meter.figures()
+        return await self._in_turn(lambda: getattr(self._history, name)(args, meter))
+
+    def _spent_today(self) -> float:
+        parts, now = self._parts, self._parts.now()
+        # Most pipelines spend nothing, and so never load the time zones.
+        if not parts.gauge.dollars_in(now - _LONGEST_DAY_MS, now + _LONGEST_DAY_MS):
+            return 0.0
+        budget = parts.versions.in_force.pipeline.agent_budget
+        zone = parts.setting.config.engine.timezone
+        return parts.gauge.dollars_in(*day_at(now, zone, budget.reset_at if budget else "00:00"))
 
     async def _in_turn(self, job: Callable[[], Any]) -> Any:
         async with self._turn:

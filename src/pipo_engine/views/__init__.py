@@ -1,0 +1,1 @@
+"""What the engine shows of its pipelines, gathered from runners, journals and the system."""
