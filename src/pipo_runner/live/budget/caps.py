@@ -10,7 +10,7 @@ from pipo_lang.model.pipeline import AgentBudget
 from pipo_lang.values import Value, iso_time
 from pipo_runner.journal.statements import set_fact
 from pipo_runner.live.budget.days import Day, day_at
-from pipo_runner.live.budget.report import in_dollars
+from pipo_runner.live.budget.dollars import in_dollars
 from pipo_runner.live.commits import Ticket
 from pipo_runner.live.connecting import Version
 from pipo_runner.live.granting.context import Services

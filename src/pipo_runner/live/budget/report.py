@@ -9,6 +9,7 @@ from pipo_runner.config import Config
 from pipo_runner.home import Home
 from pipo_runner.live.budget import ledger
 from pipo_runner.live.budget.days import Day, day_at
+from pipo_runner.live.budget.dollars import in_dollars
 
 __all__ = ["home_spending", "in_dollars", "spending_of", "with_spending"]
 
@@ -43,7 +44,3 @@ def spending_of(dollars: Mapping[str, float], config: Config, day: Day) -> dict[
         "timezone": config.engine.timezone,
         "pipelines": pipelines,
     }
-
-
-def in_dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if round(amount, 2) == round(amount, 4) else f"${amount:,.4f}"
