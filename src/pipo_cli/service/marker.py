@@ -18,6 +18,8 @@ class Service:
     home: str
     unit_file: str
     is_system: bool  # else it belongs to a user's own systemd
+    search_path: str = os.defpath  # the unit's PATH
+    listen: int | None = None  # if the unit names a port in place of the config's
 
     @property
     def unit(self) -> str:
