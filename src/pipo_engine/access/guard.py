@@ -5,6 +5,7 @@ from typing import Literal
 
 import attrs
 
+from pipo_engine.access.account import Account
 from pipo_engine.access.cookies import SESSION, cookies_named
 from pipo_engine.access.files import OwnerFiles
 from pipo_engine.access.key import read_key
@@ -15,7 +16,7 @@ from pipo_engine.engine import Engine
 from pipo_lang.errors import PipoError
 from pipo_runner.live.waiting import now_ms
 
-__all__ = ["Caller", "Guard", "no_owner_yet"]
+__all__ = ["Caller", "Guard"]
 
 _SLIDE_RETRY_MS = 60_000
 
@@ -36,6 +37,7 @@ class Guard:
         self.is_open = settings.auth == "open"
         self.sites = OwnSites(port=engine.presence.listen, public_url=settings.public_url)
         self.files = OwnerFiles(engine.home)
+        self.account = Account(self.files)
 
     def require_own_site(self, headers: Mapping[str, str]) -> None:
         """Raises `forbidden` for a foreign Host or Origin. Names are in lower case."""
@@ -45,8 +47,7 @@ class Guard:
         """Raises `PipoError` for a stranger. Cheap: it reads at most three small files."""
         if caller := await self.known_caller(headers):
             return caller
-        if not self.files.owner.read():
-            raise no_owner_yet()
+        self.account.owner()  # with none, the error says how to make one
         hint = "log in, or send the home's engine.key in the header Authorization: Bearer <key>"
         raise PipoError("login_required", "this needs the owner's login", hint=hint)
 
@@ -73,20 +74,11 @@ class Guard:
         return key
 
     async def _slide(self, session: Session, now: int) -> None:
-        def write() -> None:
-            with self.files.locked():
-                self.files.logins.write(self.files.read_logins().used(session.digest, now))
-
         if session.is_due_to_slide(now) and now >= self._may_slide_at:
             self._may_slide_at = now + _SLIDE_RETRY_MS
             try:
-                await self._engine.threads.run(write)
+                await self._engine.threads.run(self.account.extend, session.digest, now)
                 self._may_slide_at = 0
             except PipoError as error:
                 # A full disk is when the owner most needs to get in.
                 self._engine.log.warn(f"a session was not extended: {error.message}")
-
-
-def no_owner_yet() -> PipoError:
-    hint = "create one on its machine with `pipo owner reset --username <name>`"
-    return PipoError("owner_setup_required", "this engine has no owner yet", hint=hint)
