@@ -5,18 +5,22 @@ from typing import Literal, TextIO
 
 import click
 
-__all__ = ["COLOURS", "Mood", "is_decorated", "symbol"]
+__all__ = ["COLOURS", "ERASE_LINE", "Mood", "is_decorated", "is_switched_on", "symbol"]
 
 Mood = Literal["ok", "warning", "error"]
 COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
+ERASE_LINE = "\r\x1b[K"
 _SYMBOLS = {"ok": "✔", "warning": "▲", "error": "✖"}
 
 
+def is_switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "false")
+
+
 def is_decorated(stream: TextIO | None, *, plain: bool) -> bool:
-    switches = (os.environ.get(name, "").lower() for name in ("PIPO_PLAIN", "CI"))
     return (
         not plain
-        and all(switch in ("", "0", "false") for switch in switches)
+        and not any(map(is_switched_on, ("PIPO_PLAIN", "CI")))
         and not os.environ.get("NO_COLOR")
         and os.environ.get("TERM") != "dumb"
         and stream is not None

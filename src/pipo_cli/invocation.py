@@ -11,6 +11,7 @@ from pipo_cli.decoration import Mood, is_decorated, symbol
 from pipo_runner.printable import printable
 
 if TYPE_CHECKING:
+    from pipo_cli.engine.link import EngineLink
     from pipo_runner.home import Home
 
 __all__ = ["PLAIN", "Invocation", "common_options"]
@@ -29,6 +30,12 @@ class Invocation:
         from pipo_runner.home import Home
 
         return Home.at(self._home)
+
+    @functools.cached_property
+    def engine(self) -> "EngineLink":
+        from pipo_cli.engine.link import EngineLink
+
+        return EngineLink(self)
 
     def print_json(self, value: Any, *, indent: bool = True) -> None:
         from pipo_lang.values import write_json, write_json_indented

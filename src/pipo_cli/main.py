@@ -33,7 +33,10 @@ _GROUPS = {
     },
     "Run": {
         "run": "Run one pipeline in the foreground.",
+        "start": "Have the engine run a pipeline in the background.",
+        "restart": "Stop a pipeline and start it from its file.",
         "status": "Show the state and counts of pipelines.",
+        "logs": "Print or follow the log of a pipeline, or the engine's.",
         "pause": "Hold every packet, and keep accepting new ones.",
         "resume": "End a pause.",
         "stop": "Finish what is running, then end.",
@@ -54,6 +57,15 @@ _GROUPS = {
         "history": "List a pipeline's versions.",
         "diff": "Compare two versions.",
         "rollback": "Put an earlier version in force again.",
+    },
+    "Engine": {
+        "engine": "Start, stop, restart or describe the engine.",
+        "runners": "List the runner processes, and who supervises them.",
+        "attach": "Have the engine look for runners again.",
+        "ui": "Print and open the engine's web address.",
+        "owner": "Show or reset the login of the engine's owner.",
+        "service": "Have systemd keep the engine running.",
+        "doctor": "Check a home, and say how to fix what is wrong.",
     },
     "Tools": {
         "secret": "Store or delete a secret in the system keyring.",
@@ -129,7 +141,8 @@ def main() -> int:
             reconfigure(errors="backslashreplace")
     options = list(takewhile("--".__ne__, sys.argv[1:]))
     arguments = [word for word in options if word != PLAIN] + sys.argv[1 + len(options) :]
-    plain = PLAIN in options or arguments[:1] == ["run"]  # its stderr is a log
+    is_a_log = arguments[:1] in (["run"], ["logs"], ["attach"]) or "--watch" in options
+    plain = PLAIN in options or is_a_log
     try:
         obj = PLAIN if plain else None
         return int(pipo.main(arguments, prog_name="pipo", standalone_mode=False, obj=obj) or 0)

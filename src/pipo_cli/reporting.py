@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pipo_lang.diagnostics import Diagnostic
 
 __all__ = [
+    "diagnostic_from",
     "diagnostic_json",
     "diagnostic_text",
     "refusal",
@@ -42,7 +43,8 @@ def report_failure(invocation: "Invocation", error: PipoError) -> None:
 
 def show_error(invocation: "Invocation", mood: Mood, lead: str, error: PipoError) -> None:
     """The problems of a home's file get a line each. Any other line break may be a sender's."""
-    headline, *problems = error.message.split("\n  ") if error.code == "config" else [error.message]
+    lists_problems = error.code in ("config", "engine_down")
+    headline, *problems = error.message.split("\n  ") if lists_problems else [error.message]
     invocation.announce(mood, lead + headline, err=True)
     for line in problems:
         invocation.say(f"  {line}", err=True)
@@ -61,6 +63,18 @@ def refusal(invocation: "Invocation", file: str, diagnostics: Iterable["Diagnost
 
 def diagnostic_text(file: str, found: "Diagnostic") -> str:
     return f"{printable(_headline(file, found))}\n  {printable(found.hint)}"
+
+
+def diagnostic_from(fields: dict[str, Any]) -> "Diagnostic":
+    """One that a runner or the engine sent."""
+    import attrs
+
+    from pipo_lang.diagnostics import Diagnostic
+
+    known = {key: fields[key] for key in attrs.fields_dict(Diagnostic) if key in fields}
+    if known.get("path") is not None:
+        known["path"] = tuple(known["path"])
+    return Diagnostic(**known)
 
 
 def diagnostic_json(file: str, found: "Diagnostic") -> dict[str, Any]:

@@ -34,7 +34,7 @@ def run(file: str, listen: int | None, env_allow: str, current: bool, home: str 
     """Run one pipeline in the foreground, with its log on standard error.
 
     Ctrl-C stops intake and finishes the pending packets. A second Ctrl-C stops at once,
-    and they resume at the next start.
+    and they resume at the next start. `pipo start` runs it in the background instead.
 
     \b
     Examples:

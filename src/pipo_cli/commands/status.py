@@ -4,10 +4,10 @@ import time
 
 import click
 
+from pipo_cli.engine.waiting import NoEngine
 from pipo_cli.invocation import Invocation
-from pipo_cli.operating.spending import Spending
-from pipo_cli.operating.statuses import show_details, show_statuses, status_of, status_or_fault
-from pipo_cli.operating.target import Target, complete_name, operating_options, print_envelope
+from pipo_cli.operating.statuses import as_status, show_details, show_spending, show_statuses
+from pipo_cli.operating.target import Target, complete_name, engine_options, print_envelope
 
 __all__ = ["status"]
 
@@ -15,7 +15,7 @@ __all__ = ["status"]
 @click.command()
 @click.argument("name", required=False, shell_complete=complete_name)
 @click.option("--watch", is_flag=True, help="Print it again every 2 seconds.")
-@operating_options
+@engine_options
 def status(invocation: Invocation, name: str | None, watch: bool) -> None:
     """Show the state and counts of every pipeline, or of one in detail.
 
@@ -29,22 +29,29 @@ def status(invocation: Invocation, name: str | None, watch: bool) -> None:
         time.sleep(2)
         if not invocation.as_json:
             invocation.say()
+        invocation.engine.look_again()
         _show(invocation, name)
 
 
 def _show(invocation: Invocation, name: str | None) -> None:
-    home, spending = invocation.home, Spending(invocation)
-    if name is None:
-        statuses = [status_or_fault(home, each, spending) for each in home.pipeline_names()]
-    else:
-        statuses = [status_of(home, name, spending)]
+    engine = invocation.engine
+    try:
+        found = engine.read("statuses", name=name)
+        statuses = [as_status(each) for each in found["pipelines"]]
+    except NoEngine as why:
+        from pipo_cli.operating.gathering import gather_statuses
+
+        engine.do_without(why)
+        found = gather_statuses(invocation, name)
+        statuses = found["pipelines"]
     if invocation.as_json:
-        fields = {"pipelines": statuses, "agent_budget": spending.of_home}
-        print_envelope(invocation, fields, indent=False)
+        print_envelope(invocation, found, indent=False)
     elif not statuses:
-        invocation.say(f"no pipeline has run in {home.path}; start one with `pipo run <file>`")
+        home = invocation.home.path
+        invocation.say(f"no pipeline has run in {home}; start one with `pipo start <file>`")
     else:
         show_statuses(invocation, statuses)
-        spending.show()
+        show_spending(invocation, found["agent_budget"])
         if name is not None:
             show_details(Target(invocation, name), statuses[0])
+    engine.say_if_down()

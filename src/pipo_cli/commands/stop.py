@@ -2,6 +2,7 @@
 
 import click
 
+from pipo_cli.engine.waiting import NoEngine
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.target import Target, on_pipeline
 
@@ -14,13 +15,21 @@ __all__ = ["stop"]
 def stop(invocation: Invocation, target: Target, now: bool) -> None:
     """Ask a pipeline to finish what is running and end. This does not wait for that.
 
-    Packets that are still pending resume at the next start.
+    Packets that are still pending resume at the next `pipo start`. No engine starts it by itself.
 
     \b
     Examples:
       pipo stop orders
       pipo stop orders --now
     """
-    result = target.change("stop" if now else "drain")
+    op, args = ("stop", {"now": True}) if now else ("drain", {})
+    try:
+        request = {"name": target.name, "by": "cli", **args}
+        result = invocation.engine.change(op, request, label=f"stopping {target.name}")
+        state = "draining" if result["state"] == "stopping" else result["state"]
+    except NoEngine as why:
+        invocation.engine.do_without(why)
+        result = target.change(op)
+        state = result["state"]
     if not target.printed_json({"result": result}):
-        invocation.announce("ok", f"{target.name} is {result['state']}")
+        invocation.announce("ok", f"{target.name} is {state}")

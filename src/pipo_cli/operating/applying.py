@@ -3,12 +3,9 @@
 import time
 from contextlib import suppress
 
-import attrs
-
 from pipo_cli.operating.cells import counted
 from pipo_cli.operating.target import Target
-from pipo_cli.reporting import refusal
-from pipo_lang.diagnostics import Diagnostic
+from pipo_cli.reporting import diagnostic_from, refusal
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.control import processes
@@ -28,7 +25,8 @@ def put_in_force(target: Target, op: str, *, file: str, args: dict[str, Value]) 
     except OperationError as error:
         if not error.extra.get("diagnostics"):
             raise
-        raise refusal(invocation, file, map(_diagnostic, error.extra["diagnostics"])) from None
+        found = map(diagnostic_from, error.extra["diagnostics"])
+        raise refusal(invocation, file, found) from None
     if applied["restarting"]:
         if not invocation.as_json:
             invocation.say(f"restarting for: {', '.join(applied['restarting'])}", err=True)
@@ -48,13 +46,6 @@ def put_in_force(target: Target, op: str, *, file: str, args: dict[str, Value]) 
         invocation.hint(warning["hint"])
 
 
-def _diagnostic(fields: Value) -> Diagnostic:
-    known = {key: fields[key] for key in attrs.fields_dict(Diagnostic) if key in fields}
-    if known.get("path") is not None:
-        known["path"] = tuple(known["path"])
-    return Diagnostic(**known)
-
-
 def _hello_after_restart(target: Target, before: Value) -> Value:
     deadline = time.monotonic() + _RESTART_PATIENCE_S
     while time.monotonic() < deadline:
@@ -64,7 +55,7 @@ def _hello_after_restart(target: Target, before: Value) -> Value:
                 return hello
         if not processes.is_alive(before["pid"]):
             message = f"{target.name} ended instead of restarting"
-            raise PipoError("start_failed", message, hint="its log says why")
+            raise PipoError("start_failed", message, hint=f"see `pipo logs {target.name}`")
         time.sleep(0.05)
     message = f"{target.name} has not restarted after {_RESTART_PATIENCE_S // 60} minutes"
     raise PipoError("timeout", message, hint=f"see its log, and `pipo status {target.name}`")

@@ -2,13 +2,15 @@
 
 import getpass
 import sys
+from contextlib import suppress
 
 import click
 
 from pipo_cli.invocation import Invocation
 from pipo_lang.errors import PipoError
+from pipo_lang.values import duration_ms
 
-__all__ = ["AFTER", "BY", "CURRENT", "LIMIT", "confirm", "require_one"]
+__all__ = ["AFTER", "BY", "CURRENT", "LIMIT", "TimeSpan", "confirm", "require_one"]
 
 
 def _user() -> str:
@@ -16,6 +18,17 @@ def _user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):
         return "cli"
+
+
+class TimeSpan(click.ParamType):
+    name = "time"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        with suppress(PipoError):
+            if duration_ms(value):
+                return value.strip()
+        message = f"{value!r} is not a time above zero, such as 30m or 8h."
+        raise click.BadParameter(message, ctx, param)
 
 
 LIMIT = click.option(

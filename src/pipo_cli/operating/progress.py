@@ -5,11 +5,10 @@ from typing import Self
 
 import click
 
+from pipo_cli.decoration import ERASE_LINE
 from pipo_cli.invocation import Invocation
 
 __all__ = ["ProgressLine"]
-
-_ERASE_LINE = "\r\x1b[K"
 
 
 class ProgressLine:
@@ -25,7 +24,7 @@ class ProgressLine:
 
     def __exit__(self, *exception: object) -> None:
         if self._rewrites and self._shown_at is not None:
-            click.echo(_ERASE_LINE, nl=False, err=True)
+            click.echo(ERASE_LINE, nl=False, err=True)
 
     def __call__(self, done: int, total: int) -> None:
         now, pause = time.monotonic(), 0.1 if self._rewrites else 1
@@ -33,4 +32,4 @@ class ProgressLine:
             return
         self._shown_at = now
         line = f"{self._label}: {done:,} of {total:,} ({done * 100 // total}%)"
-        click.echo(_ERASE_LINE * self._rewrites + line, nl=not self._rewrites, err=True)
+        click.echo(ERASE_LINE * self._rewrites + line, nl=not self._rewrites, err=True)

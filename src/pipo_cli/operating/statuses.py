@@ -1,22 +1,17 @@
-"""Gather and show the status of pipelines, whether their runners are up, gone or silent."""
+"""Show the status of pipelines. It imports little, since `pipo status` must be quick."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from pipo_cli.invocation import Invocation
+from pipo_cli.operating.addresses import input_lines
 from pipo_cli.operating.cells import UNKNOWN, age, counted, number, span, step_name
 from pipo_cli.operating.older_versions import any_older, hint_beforehand
-from pipo_cli.operating.spending import Spending
 from pipo_cli.operating.tables import show_table
 from pipo_cli.operating.target import Target
-from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, duration_text
-from pipo_runner.control.client import NoAnswer, ask_journal, ask_runner
-from pipo_runner.control.registry import read_entries
-from pipo_runner.home import Home
-from pipo_runner.live.budget.report import in_dollars
+from pipo_runner.live.budget.dollars import in_dollars
 
-__all__ = ["show_details", "show_statuses", "status_of", "status_or_fault"]
+__all__ = ["as_status", "pause_line", "show_details", "show_spending", "show_statuses"]
 
 _COUNTS = {
     "IN/MIN": "in_per_min",
@@ -26,33 +21,24 @@ _COUNTS = {
 }
 
 
-def status_of(home: Home, name: str, spending: Spending) -> Value:
-    home.require_pipeline(name)
-    try:
-        return ask_runner(home, name, "status")
-    except NoAnswer:
-        status = spending.added_to(ask_journal(home, name, "status", None, environ=os.environ))
-    for entry in read_entries(home):
-        if entry.pipeline == name and entry.is_alive:
-            note = f"process {entry.pid} does not answer"
-            status |= {"state": "unreachable", "status": "unreachable", "note": note}
-        elif entry.pipeline == name:
-            note = f"its runner died; start {entry.file} again"
-            status |= {"state": "stale", "status": "stale", "note": note}
-    return status
-
-
-def status_or_fault(home: Home, name: str, spending: Spending) -> Value:
-    """One damaged journal must not hide the other pipelines."""
-    try:
-        return status_of(home, name, spending)
-    except PipoError as error:
-        return {
-            "pipeline": name,
-            "state": "unreadable",
-            "status": "unreadable",
-            "note": error.message,
-        }
+def as_status(item: Value) -> Value:
+    """What the engine says of a pipeline, in the form of a runner's status."""
+    if item["runner"]:
+        return item["runner"]
+    stored, state = item["journal"] or {}, item["state"]
+    trouble = item["error"] or item["fault"] or {}
+    note = trouble.get("message") or stored.get("note")
+    if state == "running":
+        state, note = "unreachable", f"process {item['pid']} does not answer"
+    elif item["fault"] and state in ("stopped", "failed"):
+        state = "unreadable"
+    return stored | {
+        "pipeline": item["name"],
+        "status": state,
+        "note": note,
+        "hint": trouble.get("hint"),
+        "next_restart_at": item["next_restart_at"],
+    }
 
 
 def show_statuses(invocation: Invocation, statuses: Sequence[Value]) -> None:
@@ -60,9 +46,24 @@ def show_statuses(invocation: Invocation, statuses: Sequence[Value]) -> None:
     show_table(invocation, headings, map(_row, statuses), numeric=_COUNTS)
 
 
+def show_spending(invocation: Invocation, budget: Value) -> None:
+    cap, spent, pipelines = (budget[key] for key in ("per_day", "spent_usd", "pipelines"))
+    if cap is None and not spent:
+        return
+    total = in_dollars(spent) + ("" if cap is None else f" of {in_dollars(cap)}")
+    each = ", ".join(f"{name} {in_dollars(usd)}" for name, usd in pipelines.items())
+    invocation.say()
+    invocation.say(f"agents of all pipelines today: {total}" + (each and f" ({each})"))
+
+
 def show_details(target: Target, status: Value) -> None:
-    invocation, stats = target.invocation, status["stats"]
-    if facts := list(_facts(status)):
+    invocation = target.invocation
+    if status.get("hint"):
+        invocation.hint(status["hint"])
+    if not (stats := status.get("stats")):
+        return
+    inputs = input_lines(invocation.home, status["input"]) if status["input"] else ()
+    if facts := [*inputs, *_facts(status)]:
         invocation.say()
     for fact in facts:
         invocation.say(fact)
@@ -73,6 +74,13 @@ def show_details(target: Target, status: Value) -> None:
         show_table(invocation, headings, rows, numeric=headings[1:])
     if status["version"] > 1:
         _hint_at_current(target, status)
+
+
+def pause_line(status: Value) -> str:
+    resume = f"`pipo resume {status['pipeline']}`"
+    if until := status.get("budget_resumes_at"):
+        return f"paused: budget, until {until} ({resume} goes over the cap)"
+    return f"paused: {status['paused_reason']} ({resume} ends the pause)"
 
 
 def _row(status: Value) -> list[str]:
@@ -102,12 +110,10 @@ def _notes(status: Value) -> Iterator[str]:
 
 def _facts(status: Value) -> Iterator[str]:
     name, stats = status["pipeline"], status["stats"]
-    if status["input"]:
-        yield f"input: {status['input']}"
-    if until := status.get("budget_resumes_at"):
-        yield f"paused: budget, until {until} (`pipo resume {name}` goes over the cap)"
-    elif status["paused_reason"]:
-        yield f"paused: {status['paused_reason']} (`pipo resume {name}` ends the pause)"
+    if due := status.get("next_restart_at"):
+        yield f"starts again at {due}"
+    if status.get("budget_resumes_at") or status["paused_reason"]:
+        yield pause_line(status)
     if spent := stats.get("agent_spend_today"):
         yield f"agent spend today: {in_dollars(spent)}"
     if (waited := stats["oldest_pending_age_ms"]) is not None:

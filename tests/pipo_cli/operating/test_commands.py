@@ -378,7 +378,7 @@ def test_a_mistake_gets_an_error_and_a_hint(operator, command, code, said):
 
 
 def test_an_empty_home_says_how_to_begin_and_is_not_created(workspace, operator):
-    assert "pipo run" in operator.text("status", "--no-engine")
+    assert "pipo start" in operator.text("status", "--no-engine")
     shown = operator.text("status", "--json")
     assert shown.startswith('{"ok":true,"engine":"down","pipelines":[],"agent_budget":{')
     assert shown.count("\n") == 1

@@ -1,0 +1,1 @@
+"""Reach the engine of a home, and start one when a command needs it."""
