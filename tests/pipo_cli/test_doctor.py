@@ -301,6 +301,26 @@ def test_a_runner_that_was_killed_in_its_terminal(site):
     assert levels(found(site)) == {"runner_stale test": "warning"}
 
 
+def test_a_halt_and_an_input_that_nothing_can_reach(site):
+    failing = {"transform": "map", "with": {"data": "${iso(data.no)}"}}
+    site.configure(listen=None)
+    site.define(nodes={"step": failing | {"on_error": {"then": "halt"}}})
+    with site.pipod("--listen=0"):
+        site.ask("start_file", file=str(site.file))
+        site.ask("ask", name="test", op="push", args={"data": {}})
+        wait_for(lambda: not site.pid_of())
+    with site.pipod():
+        assert levels(found(site)) == {"halted test": "problem", "no_gateway test": "warning"}
+
+
+def test_a_check_that_breaks_hides_no_other(site):
+    (site.home / "pipelines").touch()
+    (site.home / "bots.json").write_text("[")
+    findings = found(site)
+    (site.home / "pipelines").unlink()
+    assert {"check_failed", "bots_invalid"} <= findings.keys()
+
+
 def test_a_service(site, tmp_path, monkeypatch):
     systemd = Systemd(tmp_path)
     monkeypatch.setenv("PATH", systemd.env["PATH"])
@@ -314,6 +334,10 @@ def test_a_service(site, tmp_path, monkeypatch):
 
     (site.home / "service.env").write_text(f"A={SECRET}\nexport B={SECRET}\n")
     assert list(found(site)) == ["variable_ignored", "variables_changed"]
+
+    monkeypatch.setattr("keyring.get_keyring", lambda: SimpleNamespace(get_password=lambda *_: "a"))
+    site.configure(listen=None, metrics_token="keyring:a/b")
+    assert "keyring_in_service" in found(site)
 
     (site.home / "service.env").write_bytes(b"A=\xff")
     site.configure(listen=free_port(), ttl="1h")

@@ -89,6 +89,8 @@ def test_the_engine_restarts_within_the_process_that_systemd_watches(site, syste
     engine = wait_for(lambda: (now := find_engine(site.at)) and now.engine_id != first and now)
     assert (engine.pid, engine.listen) == (done["pid"], port)
     kill(engine.pid)
+    assert f"systemctl start {done['unit']}" in site.pipo("engine", "start").stderr
+    assert not find_engine(site.at)
 
 
 @pytest.mark.parametrize("verb", ["show", "daemon-reload", "enable", "restart"])

@@ -10,6 +10,7 @@ from pipo_cli.doctor.examination import examine
 from pipo_cli.doctor.findings import Finding
 from pipo_cli.doctor.subject import Subject
 from pipo_cli.invocation import Invocation, common_options
+from pipo_cli.operating.cells import counted
 
 __all__ = ["doctor"]
 
@@ -40,8 +41,8 @@ def doctor(invocation: Invocation) -> int:
         invocation.print_json({"ok": not problems, **counts, "findings": findings})
     else:
         invocation.say()
-        counted = f"{_counted(problems, 'problem')}, {_counted(warnings, 'warning')}"
-        invocation.announce("error" if problems else "warning" if warnings else "ok", counted)
+        sums = f"{counted(problems, 'problem')}, {counted(warnings, 'warning')}"
+        invocation.announce("error" if problems else "warning" if warnings else "ok", sums)
     return 1 if problems else 0
 
 
@@ -52,7 +53,3 @@ def _show(invocation: Invocation, area: str, finding: Finding) -> None:
     invocation.say(f"{lead}{whose}{first}", colour=_COLOURS[finding.level])
     for line in [*rest, *([f"fix: {finding.fix}"] if finding.fix else [])]:
         invocation.say(" " * len(lead) + line)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

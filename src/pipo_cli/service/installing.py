@@ -3,13 +3,15 @@
 import json
 import math
 import os
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import attrs
 
+from pipo_cli.engine.ending import stop_engine
+from pipo_cli.engine.starting import wait_until_ready
+from pipo_cli.engine.waiting import NoEngine, ticks
 from pipo_cli.service.environment import BLANK_FILE, environment_file_of
 from pipo_cli.service.marker import Service, marker_of, service_of
 from pipo_cli.service.systemd import state_of, systemctl
@@ -21,8 +23,7 @@ from pipo_lang.errors import PipoError
 from pipo_lang.model.pipeline import Lifetime
 from pipo_lang.values import duration_ms
 from pipo_runner.config import Config
-from pipo_runner.control.client import NoAnswer, ask_process
-from pipo_runner.home import ENGINE, Home
+from pipo_runner.home import Home
 from pipo_runner.listener.ports import bind
 from pipo_runner.supervised.wishes import Wish, read_wish
 
@@ -69,7 +70,7 @@ def install(service: Service, config: Config, *, say: Callable[[str], None]) -> 
         _write(marker_of(home), json.dumps(attrs.asdict(service)), undoing)
         if engine := find_engine(home):
             say(f"stopping the engine that runs now (process {engine.pid})")
-            _stop(engine, patience_s)
+            _stop(home, engine, patience_s)
         try:
             undoing.callback(undo, "stop", service.unit)
             systemctl(service, "restart", service.unit, longer_s=patience_s)
@@ -136,24 +137,20 @@ def _replace(path: str, content: bytes) -> None:
         raise PipoError("config", error.message, hint="check its permissions and disk") from None
 
 
-def _stop(engine: Presence, patience_s: float) -> None:
-    with suppress(NoAnswer):
-        ask_process(Home(engine.home), ENGINE, "stop_engine", None, is_read=False, patience_s=10)
-    deadline = time.monotonic() + patience_s
-    while engine.is_alive:
-        if time.monotonic() > deadline:
-            message = f"the engine (process {engine.pid}) did not stop in {patience_s} s"
-            raise PipoError("timeout", message, hint="see `pipo logs engine`, then try again")
-        time.sleep(0.05)
+def _stop(home: Home, engine: Presence, patience_s: float) -> None:
+    with suppress(NoEngine):  # a drain may take longer than a command usually waits
+        stop_engine(home, engine)
+    if all(engine.is_alive for _ in ticks(patience_s)):
+        message = f"the engine (process {engine.pid}) did not stop"
+        raise PipoError("timeout", message, hint="see `pipo logs engine`, then try again")
 
 
 def _ready_engine(service: Service) -> Presence:
-    home, deadline = Home(service.home), time.monotonic() + _START_S
-    while (state := state_of(service)).pid and time.monotonic() < deadline:
-        engine = find_engine(home)
-        with suppress(NoAnswer):
-            if engine and ask_process(home, ENGINE, "engine", None, is_read=True)["ready"]:
-                return engine
-        time.sleep(0.2)
-    why = f"was not ready in {_START_S} s" if state.pid else "ended as it started"
-    raise PipoError("start_failed", f"the service's engine {why}", hint="see its log")
+    for _ in ticks(_START_S):
+        if found := wait_until_ready(Home(service.home)):
+            return found.presence
+        if not state_of(service).pid:
+            message = "the service's engine ended as it started"
+            raise PipoError("start_failed", message, hint="see its log")
+    message = f"the service's engine was not ready in {_START_S} s"
+    raise PipoError("timeout", message, hint="see its log")
