@@ -1,0 +1,1 @@
+"""Metrics for Prometheus, and traces and metrics for an OpenTelemetry collector."""

@@ -1,0 +1,1 @@
+"""The export over OTLP/HTTP, in its binary encoding."""
