@@ -42,7 +42,7 @@ def _at_rest(info: Info, glance: Glance, now: int) -> Status | None:
     status["stats"]["agent_spend_today"] = glance.spent_in_own_day
     status["budget_resumes_at"] = glance.resting.budget_resumes_at
     state: str = info["state"]
-    if state == "running":
+    if info["pid"] and state != "stopping":
         state, status["note"] = "unreachable", f"process {info['pid']} does not answer"
     elif info["error"]:
         status["note"] = info["error"]["message"]

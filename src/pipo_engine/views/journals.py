@@ -16,14 +16,14 @@ from pipo_engine.engine import Engine
 from pipo_engine.operations.lifecycle import Info
 from pipo_engine.views.stamps import stamp_of
 from pipo_lang.errors import PipoError
-from pipo_runner.history.offline import opened_offline
+from pipo_runner.history.offline import masked_offline
 from pipo_runner.history.resting import Resting
 from pipo_runner.history.view import History, Outline
 from pipo_runner.live.budget.days import Day, day_at
 
 __all__ = ["Glance", "Journals"]
 
-_AT_ONCE = 4
+_AT_ONCE = 2
 _PATIENCE_S = 1.5
 
 
@@ -91,7 +91,9 @@ class Journals:
             return Glance(outline=history.outline(), spent=history.dollars_in(*day))
 
     def _everything(self, name: str, day: Day, zone: str | None, now: int) -> Glance:
-        with opened_offline(self._engine.home, name, self._engine.environ) as history:
+        path = self._engine.home.journal_of(name)
+        mask = partial(masked_offline, path, self._engine.environ)
+        with closing(History(path, mask=mask)) as history:
             outline = history.outline()
             own_day = day_at(now, zone, outline.reset_at)
             return Glance(

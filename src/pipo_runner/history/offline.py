@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
+from contextlib import closing
 from typing import Any
 
 from pipo_lang.errors import PipoError
@@ -16,7 +16,7 @@ from pipo_runner.operations.validation import read_arguments
 from pipo_runner.secrets.masking import Masker
 from pipo_runner.secrets.providers import resolve_secrets
 
-__all__ = ["answer_offline", "opened_offline"]
+__all__ = ["answer_offline", "masked_offline"]
 
 _QUIET_PROVIDERS = ("env:", "file:")  # the others may prompt, or use the network
 _SHOWING_PAYLOADS = ("packet", "events")
@@ -30,21 +30,18 @@ def answer_offline(
     if not (op in OPERATIONS and OPERATIONS[op].offline):
         raise PipoError("invalid_state", f"{pipeline} is not running", hint="start it first")
     checked = read_arguments(op, args)
-    with opened_offline(home, pipeline, environ) as history:
-        if op == "status":
-            return history.at_rest(pipeline).status(time.time_ns() // 1_000_000)
-        answer: dict[str, Any] = getattr(history, op)(checked)
-    withheld = history.withheld
-    return answer | {"withheld": withheld} if withheld and op in _SHOWING_PAYLOADS else answer
-
-
-@contextmanager
-def opened_offline(home: Home, pipeline: str, environ: Mapping[str, str]) -> Iterator[History]:
-    """It masks the secrets that can be read without a runner. Raises `PipoError`."""
     path = home.journal_of(pipeline)
     secrets, withheld = _secrets_of_all_versions(path, environ)
     with closing(History(path, mask=Masker(secrets).mask, withheld=withheld)) as history:
-        yield history
+        if op == "status":
+            return history.at_rest(pipeline).status(time.time_ns() // 1_000_000)
+        answer: dict[str, Any] = getattr(history, op)(checked)
+    return answer | {"withheld": withheld} if withheld and op in _SHOWING_PAYLOADS else answer
+
+
+def masked_offline(journal: str, environ: Mapping[str, str], text: str) -> str:
+    """For a reader that seldom meets text, and so would rather not read the secrets up front."""
+    return Masker(_secrets_of_all_versions(journal, environ)[0]).mask(text)
 
 
 def _secrets_of_all_versions(

@@ -65,7 +65,6 @@ class History:
         self, path: str, *, mask: Callable[[str], str], withheld: str | None = None
     ) -> None:
         """With `withheld`, payloads are replaced by that reason."""
-        self.withheld = withheld
         self._reader = Reader(path)
         self._screen = Screen(mask, withheld=withheld)
         self._versions = Versions(self._reader, self._screen)

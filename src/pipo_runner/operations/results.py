@@ -161,7 +161,7 @@ _In = TypedDict("_In", {"in": Annotated[int, "The sum of the others: not those t
 class Passes(_In):
     ok: Annotated[int, "Accepted by an input, passed on by a node, or delivered by the output."]
     failed: Annotated[int, "Rejected, dead-lettered, dropped, or passed on despite an error."]
-    filtered: int
+    filtered: Annotated[int, "At an input, what its filter or its dedupe passed over."]
 
 
 class Edge(TypedDict):

@@ -110,6 +110,8 @@ def test_stats_count_packets_and_rank_latencies(journal, history):
         "rejected": 1,
         "dead_lettered": 1,
         "pending": 2,
+        "in_flight": 1,
+        "branched": 0,
         "escalated": 1,
         "blocked": 0,
         "unsent_dead_letters": 1,
