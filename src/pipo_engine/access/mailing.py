@@ -28,7 +28,7 @@ class Mailer:
 
     async def is_usable(self) -> bool:
         """As last found. Only the first call looks, and a slow keyring does not hold it up."""
-        if not self._checked:
+        if self._checked is None:
             self._checked = trio.Event()
             self._engine.nursery.start_soon(self._check, self._checked)
         with trio.move_on_after(_CHECK_AWAITED_S):

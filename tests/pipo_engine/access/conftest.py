@@ -49,7 +49,9 @@ class Browser:
         return await self.outcome("login", headers, username=username, password=password)
 
     async def state(self, **headers):
-        return (await self.send("GET", "/api/auth", headers=headers)).json()
+        response = await self.send("GET", "/api/auth", headers=headers)
+        assert response.status_code == 200, response.text
+        return response.json()
 
     async def access(self, **headers):
         """200, or the code with which a guarded route refuses it."""
