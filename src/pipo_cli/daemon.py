@@ -110,11 +110,12 @@ def main() -> int:
         return 130
     except OSError as error:
         click.echo(f"pipod: {error}", err=True)
-        return 2
+        return 1
     except PipoError as error:
         for line in f"pipod: {error.message}\nhint: {error.hint}".splitlines():
             click.echo(printable(line), err=True)
-        return 1 if error.code == "start_failed" else 2
+        # A service manager is told not to try again after a 2.
+        return 2 if error.code in ("config", "conflict") else 1
     return 0
 
 

@@ -28,6 +28,7 @@ from pipo_engine.presence import Presence, announce, claim_home
 from pipo_engine.supervision.launcher import Launcher
 from pipo_engine.supervision.supervisor import Supervisor
 from pipo_engine.supervision.surroundings import Surroundings
+from pipo_engine.telemetry.exporting import exporting
 from pipo_lang.errors import PipoError
 from pipo_lang.values import duration_ms, iso_time
 from pipo_runner.config import Config
@@ -104,9 +105,10 @@ async def run_engine(
                     if signals:
                         service.start_soon(_obey, engine, signals)
                     is_answering = await _serve(engine, sock)
-                    await _take_up_pipelines(engine, setting.files)
-                    task_status.started(engine)
-                    await _stay_until_ended(engine)
+                    async with exporting(engine):
+                        await _take_up_pipelines(engine, setting.files)
+                        task_status.started(engine)
+                        await _stay_until_ended(engine)
                     with trio.move_on_after(_GRACE_S):
                         await until(lambda: not is_answering())
                     service.cancel_scope.cancel()

@@ -80,6 +80,8 @@ class Pipeline:
             try:
                 await self._launch(plan, options)
             except PipoError as error:
+                if plan and not self.wish.file:
+                    self.wish = Wish(file=plan.file, trouble=self.wish.trouble)
                 self._become("failed", error)
                 raise
 

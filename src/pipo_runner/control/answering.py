@@ -9,8 +9,8 @@ from pipo_lang.errors import PipoError, lone_error
 from pipo_lang.values import JsonError, Value, read_json, write_json
 from pipo_runner.operations.handling import (
     Handler,
-    OperationError,
     Progress,
+    described,
     no_progress,
     perform,
     unexpected_error,
@@ -44,24 +44,10 @@ class Answerer:
                 )
             return _line(request, ok=True, result=result)
         except PipoError as error:
-            return _line(request, ok=False, error=self._described(error))
+            return _line(request, ok=False, error=described(error, self.mask))
         except Exception:  # noqa: BLE001 - a faulty operation must not end the pipeline
             self.report(self.mask(f"{request.get('op')} failed: {traceback.format_exc()}"))
-            fault = unexpected_error()
-            return _line(request, ok=False, error=self._described(fault))
-
-    def _described(self, error: PipoError) -> dict[str, Value]:
-        extra = dict(error.extra) if isinstance(error, OperationError) else {}
-        if "diagnostics" in extra:
-            extra["diagnostics"] = [self._masked(found) for found in extra["diagnostics"]]
-        return self._masked(
-            {"code": error.code, "message": error.message, "hint": error.hint} | extra
-        )
-
-    def _masked(self, fields: dict[str, Value]) -> dict[str, Value]:
-        return fields | {
-            key: self.mask(fields[key]) for key in ("message", "hint") if key in fields
-        }
+            return _line(request, ok=False, error=described(unexpected_error(), self.mask))
 
 
 def _request(line: bytes) -> dict[str, Value]:

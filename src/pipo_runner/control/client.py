@@ -4,6 +4,7 @@ Blocking, and without trio, so that a command starts quickly.
 """
 
 import socket
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -106,7 +107,9 @@ def ask_process(
             message = f"{who} did not answer within {patience_s}s{doubt}"
             hint = "see its log, and whether its process is suspended"
             raise NoAnswer("timeout", message, hint=hint) from None
-        except ConnectionError:
+        except ConnectionError as error:
+            if error.errno and sys.platform == "linux":  # it closed with the request unread
+                raise _not_running(name) from None
             message = f"{who} ended before it answered{doubt}"
             raise NoAnswer("unavailable", message, hint=f"see `pipo logs {name}`") from None
     if not response["ok"]:
@@ -124,11 +127,15 @@ def _connect(sock: socket.socket, home: Home, name: str) -> None:
     try:
         connect(sock, home.socket_of(name))
     except (FileNotFoundError, ConnectionRefusedError):
-        if name == ENGINE:
-            hint = "start it with `pipo engine start`"
-            raise NoRunner("engine_down", "the engine is not running", hint=hint) from None
-        hint = f"start it with `pipo start {name}`, then try again"
-        raise NoRunner("invalid_state", f"{name} is not running", hint=hint) from None
+        raise _not_running(name) from None
+
+
+def _not_running(name: str) -> NoRunner:
+    if name == ENGINE:
+        hint = "start it with `pipo engine start`"
+        return NoRunner("engine_down", "the engine is not running", hint=hint)
+    hint = f"start it with `pipo start {name}`, then try again"
+    return NoRunner("invalid_state", f"{name} is not running", hint=hint)
 
 
 def _encoded(request: Value) -> bytes:
