@@ -38,6 +38,10 @@ class TelegramBots:
     default: Annotated[BotName | None, "For a step that names none. Default: the first."] = None
     bots: dict[BotName, BotSettings] = attrs.Factory(dict)
 
+    @property
+    def default_name(self) -> str | None:
+        return self.default or next(iter(self.bots), None)
+
 
 @attrs.frozen(kw_only=True)
 class BotsFile:
@@ -56,7 +60,7 @@ class Bots:
         if self.damage:
             raise PipoError("config", self.damage, hint="correct the file, then start again")
         bots = self.telegram.bots
-        chosen = name or self.telegram.default or next(iter(bots), None)
+        chosen = name or self.telegram.default_name
         if chosen and chosen in bots:
             return chosen, bots[chosen]
         entry = f'"{name or "main"}": {{"token": "env:BOT_TOKEN", "allow": []}}'

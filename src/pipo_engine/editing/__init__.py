@@ -1,0 +1,1 @@
+"""Change a home's config.yaml and bots.json for its owner."""

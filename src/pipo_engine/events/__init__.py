@@ -1,0 +1,1 @@
+"""Read the journals' events for whoever is subscribed or polls, and for nobody else."""
