@@ -12,7 +12,16 @@ from pipo_lang.values import JsonError, Value, read_json, write_json
 from pipo_lang.wording import quoted
 from pipo_runner.operations.validation import checked_arguments
 
-__all__ = ["given_arguments", "json_response", "request_arguments", "request_headers"]
+__all__ = [
+    "CALLER",
+    "caller_name",
+    "given_arguments",
+    "json_response",
+    "request_arguments",
+    "request_headers",
+]
+
+CALLER = "pipo.caller"  # among the extensions of the ASGI scope
 
 Arguments = TypeVar("Arguments")
 
@@ -23,6 +32,12 @@ _BOOLEANS = {"true": True, "false": False}
 def request_headers() -> Mapping[str, str]:
     """By lower-case name."""
     return {name.lower(): value for name, value in request.headers.items()}
+
+
+def caller_name() -> str:
+    """Who the credential shows to be asking. Only a route that needs one has a caller."""
+    name: str = request.scope["extensions"][CALLER]["name"]
+    return name
 
 
 def json_response(value: Value, status: int = 200) -> Response:

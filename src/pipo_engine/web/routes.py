@@ -4,7 +4,7 @@ Before a view runs, the request's Host, Origin, credential, content type and siz
 A `PipoError` that it raises becomes the status for its code. `exchange` reads and answers.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal
 
 import attrs
@@ -27,10 +27,14 @@ class Route:
     path: str  # in full, such as /api/pipelines/<name>
     view: View
     summary: str
+    name: str | None = None  # for generated clients; otherwise made of the method and the path
     credential: Credential = "owner"
+    # Whether the headers, by lower-case name, hold another credential that will do here.
+    also_admits: Callable[[Mapping[str, str]], Awaitable[bool]] | None = None
     arguments: type = Nothing  # an attrs class: the path's parameters, and the query or the body
-    result: type | None = None  # a TypedDict, if the answer is JSON
+    result: type | tuple[type, ...] | None = None  # a TypedDict, or several whose keys it joins
     media_type: str = JSON
     status: int = 200  # of a success
+    other_statuses: tuple[int, ...] = ()  # that also come with the result, not with an error
     while_starting: bool = False  # it answers before the engine is ready
     stirs: bool = True  # the owner's call starts the engine's idle time again

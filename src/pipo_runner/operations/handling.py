@@ -1,14 +1,24 @@
 """Check a request against the table, and hand it to its handler."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_lang.wording import listed, quoted
-from pipo_runner.operations.table import OPERATIONS, Operation
 
-__all__ = ["Handler", "OperationError", "Progress", "no_progress", "perform", "unexpected_error"]
+if TYPE_CHECKING:  # every command imports this module, and the table is slow to build
+    from pipo_runner.operations.table import Operation
+
+__all__ = [
+    "Handler",
+    "OperationError",
+    "Progress",
+    "described",
+    "no_progress",
+    "perform",
+    "unexpected_error",
+]
 
 Progress = Callable[[int, int], None]  # done, total
 Handler = Callable[[Any, Progress], Awaitable[Value]]
@@ -28,6 +38,18 @@ def unexpected_error() -> PipoError:
     return PipoError("internal", "Pipo met an unexpected error", hint=hint)
 
 
+def described(error: PipoError, mask: Callable[[str], str]) -> dict[str, Value]:
+    """Its code, message, hint and whatever more it has, as a caller may see them."""
+
+    def masked(fields: dict[str, Value]) -> dict[str, Value]:
+        return fields | {key: mask(fields[key]) for key in ("message", "hint") if fields.get(key)}
+
+    extra = dict(error.extra) if isinstance(error, OperationError) else {}
+    if "diagnostics" in extra:
+        extra["diagnostics"] = [masked(found) for found in extra["diagnostics"]]
+    return masked({"code": error.code, "message": error.message, "hint": error.hint} | extra)
+
+
 def no_progress(done: int, total: int) -> None:
     """For a caller that does not watch."""
 
@@ -37,7 +59,7 @@ async def perform(
     op: str,
     args: Value,
     progress: Progress = no_progress,
-    operations: Mapping[str, Operation] = OPERATIONS,
+    operations: Mapping[str, "Operation"] | None = None,
 ) -> Value:
     """Answer one request, or raise `PipoError`."""
     # A runner that is never asked anything never loads the validator.

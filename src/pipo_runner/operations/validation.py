@@ -20,9 +20,9 @@ from pipo_runner.operations.table import OPERATIONS, Operation
 __all__ = ["checked_arguments", "read_arguments"]
 
 
-def read_arguments(op: str, args: Value, operations: Mapping[str, Operation] = OPERATIONS) -> Any:
+def read_arguments(op: str, args: Value, operations: Mapping[str, Operation] | None = None) -> Any:
     """Raise `bad_request` for an unknown key, a missing one or a wrong value."""
-    return checked_arguments(operations[op].arguments, args, asker=op)
+    return checked_arguments((operations or OPERATIONS)[op].arguments, args, asker=op)
 
 
 def checked_arguments(cls: type, args: Value, *, asker: str) -> Any:
