@@ -9,7 +9,7 @@ from pipo_cli.engine.ending import restart_engine, stop_engine
 from pipo_cli.engine.waiting import Found, answering_engine
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.operating.cells import span
-from pipo_cli.operating.options import TimeSpan
+from pipo_cli.operating.options import time_span
 from pipo_cli.service.marker import service_of
 from pipo_cli.spinner import spinner
 from pipo_engine.presence import Presence, find_engine
@@ -34,7 +34,9 @@ def engine() -> None:
 
 
 @engine.command()
-@click.option("--ttl", type=TimeSpan(), help="End its pipelines and stop after this long.")
+@click.option(
+    "--ttl", type=time_span, metavar="TIME", help="End its pipelines and stop after this long."
+)
 @click.option(
     "--listen",
     type=click.IntRange(0, 65535),

@@ -2,19 +2,23 @@
 
 import os
 import re
+import time
+from collections.abc import Iterator
 
 import click
 
 from pipo_cli.invocation import Invocation
-from pipo_cli.operating.log_reading import log_lines
 from pipo_cli.operating.target import complete_name, engine_options
 from pipo_cli.service.marker import service_of
 from pipo_lang.errors import PipoError
 from pipo_lang.values import write_json
+from pipo_runner.history.logs import read_after
 from pipo_runner.home import ENGINE, Home, is_pipeline_name
 from pipo_runner.printable import printable
 
 __all__ = ["logs"]
+
+_POLL_S = 0.25
 
 
 @click.command()
@@ -37,7 +41,7 @@ def logs(invocation: Invocation, name: str, follow: bool, node: str | None) -> N
     engine.note_if_absent()
     engine.say_if_down(err=True)
     wanted = re.compile(rf"(?<![\w-]){re.escape(node)}(?![\w-])" if node else "")
-    for batch in log_lines(path, follow=follow):
+    for batch in _batches(path, follow=follow):
         if not (lines := [line for line in batch if wanted.search(line)]):
             continue
         if invocation.as_json:
@@ -46,6 +50,15 @@ def logs(invocation: Invocation, name: str, follow: bool, node: str | None) -> N
             click.echo("\n".join(write_json(fields | {"line": line}) for line in lines))
         else:
             click.echo("\n".join(map(printable, lines)))
+
+
+def _batches(path: str, *, follow: bool) -> Iterator[list[str]]:
+    read = read_after(path, 0)
+    while read.lines or follow:
+        yield read.lines
+        if not read.lines:
+            time.sleep(_POLL_S)
+        read = read_after(path, read.next, read.file)
 
 
 def _log_of(home: Home, name: str) -> str:

@@ -31,9 +31,9 @@ class EngineLink:
         self.declined_by: Literal["--no-engine", "PIPO_NO_ENGINE"] | None = None
         self.may_start = True
         self.has_answered = False  # the latest request
+        self.trouble: NoEngine | None = None  # why the command does without
         self._invocation = invocation
         self._home = invocation.home
-        self._trouble: NoEngine | None = None
         self._is_missed = False
 
     @property
@@ -45,7 +45,7 @@ class EngineLink:
     def read(self, op: str, /, **args: Value) -> Value:
         """One round trip if an engine is there. A stopping one still answers. Raises `NoEngine`."""
         for attempt in range(_TRIES):
-            presence = None if self.declined_by or self._trouble else find_engine(self._home)
+            presence = None if self.declined_by or self.trouble else find_engine(self._home)
             if attempt or not presence:
                 presence = self._ready_for(op, args).found.presence
             try:
@@ -96,14 +96,14 @@ class EngineLink:
     def do_without(self, why: NoEngine) -> None:
         """Warn once. The command's later requests will not try again."""
         self._is_missed, self.has_answered = True, False
-        if self.may_start and not (self.declined_by or self._trouble):
+        if self.may_start and not (self.declined_by or self.trouble):
             show_error(self._invocation, "warning", "warning: ", why)
             self._invocation.hint(why.hint)
-        self._trouble = why
+        self.trouble = why
 
     def look_again(self) -> None:
         """For a command that goes on and on: it must not undo a `pipo engine stop`."""
-        self._trouble = None
+        self.trouble = None
         self.may_start = self.has_answered = self._is_missed = False
 
     def note_if_absent(self) -> None:
@@ -128,8 +128,8 @@ class EngineLink:
             message = f"this needs the engine, which {self.declined_by} rules out"
             hint = "leave that out, or run a pipeline in the foreground with `pipo run <file>`"
             raise NoEngine("engine_down", message, hint=hint)
-        if self._trouble:
-            raise self._trouble
+        if self.trouble:
+            raise self.trouble
         if not self.may_start:
             hint = "start it with `pipo engine start`"
             raise NoEngine("engine_down", "the engine is not running", hint=hint)

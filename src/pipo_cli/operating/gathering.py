@@ -63,5 +63,6 @@ def _config_of(invocation: Invocation) -> Config:
     try:
         return load_config(invocation.home)
     except PipoError as error:
-        show_error(invocation, "warning", "the home's cap and time zone are unknown: ", error)
+        if error.message not in str(invocation.engine.trouble):  # or it was shown just now
+            show_error(invocation, "warning", "the home's cap and time zone are unknown: ", error)
         return Config()

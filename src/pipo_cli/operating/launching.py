@@ -8,7 +8,7 @@ import click
 from pipo_cli.decoration import Mood
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.addresses import input_lines, needs_the_gateway
-from pipo_cli.operating.options import TimeSpan
+from pipo_cli.operating.options import time_span
 from pipo_cli.operating.statuses import pause_line
 from pipo_cli.operating.target import Target
 from pipo_cli.reporting import diagnostic_from, refusal, show_diagnostics
@@ -19,7 +19,9 @@ from pipo_runner.operations.handling import OperationError
 __all__ = ["launch", "launch_options"]
 
 _OPTIONS = (
-    click.option("--ttl", type=TimeSpan(), help="End it after this long, such as 30m or 8h."),
+    click.option(
+        "--ttl", type=time_span, metavar="TIME", help="End it after this long, such as 30m or 8h."
+    ),
     click.option(
         "--detached/--no-detached",
         default=None,
@@ -50,7 +52,7 @@ def launch(invocation: Invocation, op: str, args: dict[str, Value], *, label: st
     target = Target(invocation, info["name"])
     if target.printed_json({"result": info}):
         return
-    if warnings := info.get("diagnostics"):
+    if warnings := info["diagnostics"]:
         show_diagnostics(invocation, info["file"], map(diagnostic_from, warnings), err=True)
     status = {}
     with suppress(PipoError):  # it has started, whatever happens now

@@ -10,7 +10,7 @@ from pipo_cli.invocation import Invocation
 from pipo_lang.errors import PipoError
 from pipo_lang.values import duration_ms
 
-__all__ = ["AFTER", "BY", "CURRENT", "LIMIT", "TimeSpan", "confirm", "require_one"]
+__all__ = ["AFTER", "BY", "CURRENT", "LIMIT", "confirm", "require_one", "time_span"]
 
 
 def _user() -> str:
@@ -20,15 +20,12 @@ def _user() -> str:
         return "cli"
 
 
-class TimeSpan(click.ParamType):
-    name = "time"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        with suppress(PipoError):
-            if duration_ms(value):
-                return value.strip()
-        message = f"{value!r} is not a time above zero, such as 30m or 8h."
-        raise click.BadParameter(message, ctx, param)
+def time_span(text: str) -> str:
+    """The type of an option, to which click adds its name."""
+    with suppress(PipoError):
+        if duration_ms(text):
+            return text.strip()
+    raise click.BadParameter(f"{text!r} is not a time above zero, such as 30m or 8h.")
 
 
 LIMIT = click.option(

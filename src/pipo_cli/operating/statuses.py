@@ -25,20 +25,14 @@ def as_status(item: Value) -> Value:
     """What the engine says of a pipeline, in the form of a runner's status."""
     if item["runner"]:
         return item["runner"]
-    stored, state = item["journal"] or {}, item["state"]
     trouble = item["error"] or item["fault"] or {}
-    note = trouble.get("message") or stored.get("note")
-    if state == "running":
-        state, note = "unreachable", f"process {item['pid']} does not answer"
-    elif item["fault"] and state in ("stopped", "failed"):
-        state = "unreadable"
-    return stored | {
+    state = "unreadable" if item["state"] == "stopped" else item["state"]
+    status = item["journal"] or {
         "pipeline": item["name"],
         "status": state,
-        "note": note,
-        "hint": trouble.get("hint"),
-        "next_restart_at": item["next_restart_at"],
+        "note": trouble["message"],
     }
+    return status | {"hint": trouble.get("hint"), "next_restart_at": item["next_restart_at"]}
 
 
 def show_statuses(invocation: Invocation, statuses: Sequence[Value]) -> None:

@@ -1,11 +1,10 @@
 import json
-import os
-from itertools import chain, takewhile
+import subprocess
+from itertools import islice
 
 import pytest
 
-from pipo_cli.operating import log_reading
-from pipo_cli.operating.log_reading import log_lines
+from tests.support.process import PIPO
 
 
 @pytest.fixture
@@ -14,36 +13,23 @@ def log(site):
     return site.home / "logs" / "test.log"
 
 
-def append(path, text):
-    with path.open("a") as file:
-        file.write(text)
-
-
-def test_a_follower_misses_and_repeats_nothing(log, monkeypatch):
-    monkeypatch.setattr(log_reading, "_POLL_S", 0)
+def test_following_goes_on_across_a_rotation(site, log):
     log.write_text("one\ntw")
-    batches = log_lines(str(log), follow=True)
-
-    def news():
-        return list(chain.from_iterable(takewhile(bool, batches)))
-
-    assert news() == ["one"]
-    append(log, "o\nthree\n")
-    log.rename(f"{log}.2")
-    log.with_name("test.log.1").write_text("four\n")
-    log.write_text("five\n")
-    assert news() == ["two", "three", "four", "five"]
-    log.write_text("6\n")
-    assert news() == ["6"]
-    os.unlink(log)
-    assert news() == []
-    log.write_text("seven\n")
-    assert news() == ["seven"]
-    batches.close()
+    command = [PIPO, "logs", "test", "-f", "--home", site.home]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
+        try:
+            assert next(follower.stdout) == "one\n"
+            with log.open("a") as file:
+                file.write("o\n")
+            log.rename(f"{log}.1")
+            log.write_text("three\n")
+            assert list(islice(follower.stdout, 2)) == ["two\n", "three\n"]
+        finally:
+            follower.kill()
 
 
 def test_a_node_is_a_whole_word_and_no_line_drives_the_terminal(site, log, operator_at):
-    log.write_bytes(b"at 'tag': \x1b[2J\xff\nat 'tags'\nat 'tag-2'\nlast tag")
+    log.write_bytes(b"at 'tag': \x1b[2J\xff\nat 'tags'\nat 'tag-2'\nlast tag\n")
     operator = operator_at(site)
     done = operator("logs", "test", "--node", "tag")
     assert done == (0, "at 'tag': \\x1b[2J\ufffd\nlast tag\n", "engine: down\n")

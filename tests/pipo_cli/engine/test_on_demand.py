@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -101,14 +102,16 @@ def test_some_commands_never_start_one(site, operator_at):
 
 
 def test_with_no_engine_to_be_had_a_command_says_why_and_does_without(site):
-    with pipo_run(site.define()):
-        site.configure(idle="soon", tll="1h")
-        paused, started = site.pipo("pause", "test"), site.pipo("start", "test.pipo")
-    assert (paused.returncode, paused.stdout) == (0, "test is paused\nengine: down\n")
+    with pipo_run(site.define()) as run:
+        site.configure(tll="1h", idel="1m")
+        listed, started = site.pipo("status"), site.pipo("start", "test.pipo")
+        stopped = site.pipo("stop", "test", "--wait")
+        assert run.process.poll() == 0
+    assert (stopped.returncode, stopped.stdout) == (0, "test is stopped\nengine: down\n")
     assert started.returncode == 1
-    for done in (paused, started):
+    for done in (listed, started):
         assert "the engine could not start" in done.stderr
-        assert [line.count("config.yaml:1:") for line in done.stderr.splitlines()[1:3]] == [1, 1]
+        assert re.findall(r"(?m)^  \S+config.yaml:1:.* key '(\w+)'", done.stderr) == ["tll", "idel"]
 
 
 def test_a_service_alone_starts_the_engine_of_its_home(site, operator_at):
@@ -130,7 +133,7 @@ def test_a_service_alone_starts_the_engine_of_its_home(site, operator_at):
 
 
 def test_a_restart_keeps_the_options_and_a_stop_leaves_detached_pipelines(site):
-    site.define()
+    site.configure(listen=None).define()
     shown, _ = on_terminal(
         "engine", "start", "--ttl", "1h", "--home", site.home, cwd=site.folder, stream="stderr"
     )

@@ -1,12 +1,16 @@
 """The commands about pipelines, against one running engine."""
 
 import json
+import os
 import re
 import shutil
+import signal
 
 import httpx
 import pytest
 
+from pipo_cli.engine import link
+from pipo_engine.presence import find_engine
 from tests.support.engine import free_port
 from tests.support.process import pipo_run, wait_for
 from tests.support.workspace import http
@@ -59,7 +63,8 @@ def test_operating_commands_go_through_it(site, operator):
     assert json.loads(operator("start", file, "--json").out)["code"] == "conflict"
 
     assert operator.text("stop", "orders") in ("orders is draining\n", "orders is stopped\n")
-    wait_for(lambda: re.search(r"orders +stopped +v2 ", operator.text("status", "orders")))
+    wait_for(lambda: operator.json("status", "orders")["pipelines"][0]["state"] == "stopped")
+    assert re.search(r"orders +stopped +v2 ", operator.text("status", "orders"))
     page = operator.json("packets", "orders")
     assert (page["engine"], page["source"], page["total"]) == ("up", "journal", 1)
     assert "pipo start orders" in operator("pause", "orders").err
@@ -68,10 +73,21 @@ def test_operating_commands_go_through_it(site, operator):
 
 
 def test_mistakes_show_as_pipo_run_shows_them(site, operator):
+    site.write("doubtful", nodes={"one": {"filter": "data.id == 9007199254740993"}}, **QUIET)
+    assert "warning  P071" in operator("start", "doubtful").err
     site.write("wrong", output={"to": "stdot"})
     started, run = operator("start", "wrong.pipo"), operator("run", "wrong.pipo")
     assert (started.code, started.err.splitlines()[:2]) == (1, run.err.splitlines()[:2])
     assert "P002" in json.loads(operator("start", "wrong.pipo", "--json").out)["error"]
+
+
+def test_one_that_cannot_start_or_be_read_is_listed_with_the_reason(site, operator):
+    taken = site.url.rpartition(":")[2]
+    assert "cannot listen" in operator("start", site.write("late"), "--listen", taken).err
+    (site.home / "pipelines" / "torn").mkdir(parents=True)
+    (site.home / "pipelines" / "torn" / "journal.db").write_text("not a journal" * 99)
+    assert re.search(r"(?m)^late +failed .* cannot listen", operator.text("status"))
+    assert re.search(r"(?m)^torn +(failed|unreadable) .*journal", operator.text("status", "torn"))
 
 
 def test_payloads_that_it_withholds_are_read_with_this_shells_secrets(site, operator, monkeypatch):
@@ -83,6 +99,20 @@ def test_payloads_that_it_withholds_are_read_with_this_shells_secrets(site, oper
     shown = operator.text("inspect", "test", packet_id, "--json")
     assert "***!" in shown
     assert "withheld" not in shown
+
+
+def test_a_suspended_engine_is_done_without(site, operator, monkeypatch):
+    operator.text("start", site.write("alone", **QUIET))
+    pid = find_engine(site.at).pid
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(link, "_READ_PATIENCE_S", 0.1)
+            done = operator("packets", "alone")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert (done.out, f"kill -CONT {pid}" in done.err) == ("no packets\nengine: down\n", True)
+    assert operator.text("stop", "alone", "--wait") == "alone is stopped\n"
 
 
 def test_status_loads_nothing_heavy(site, operator):

@@ -344,6 +344,8 @@ def test_every_result_has_its_declared_shape(workspace, operator):
         packet = {"key": "a", "data": GOOD, "upstream": {"packet_id": good, "depth": 1}}
         check("deliver", **packet, **{"from": "other"})
         check("deliver", packets=[packet, packet | {"key": "b", "data": {}}], **{"from": "other"})
+        check("graph")
+        check("activity")
         check("outcomes", ids=[good, bad])
         check("version", version=2)
         check("diff", to=2, **{"from": 1})
