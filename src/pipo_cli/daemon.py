@@ -90,8 +90,10 @@ async def _run_until_signalled(setting: "EngineSetting") -> "Engine":
 def _start_again(engine: "Engine", setting: "EngineSetting", flags: dict[str, Any]) -> NoReturn:
     """With the code and the config that are now on disk, and on the same port."""
     flags = flags | {"home": setting.home.path, "workspace": setting.workspace}
-    if flags.get("listen") == 0 or setting.usual_port is not None:
-        flags["listen" if "listen" in flags else "usual-port"] = engine.presence.listen
+    if setting.config.engine.listen == 0:
+        flags["listen"] = engine.presence.listen
+    elif setting.usual_port is not None:
+        flags["usual-port"] = engine.presence.listen
     words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
     # Whatever runs it in the foreground, such as systemd, must go on seeing the same process.
     if setting.own_log and os.fork():

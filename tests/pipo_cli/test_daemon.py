@@ -89,7 +89,7 @@ def test_a_second_signal_cuts_the_drain_short_and_the_pipeline_still_comes_back(
 
 def test_a_restart_keeps_the_process_the_port_and_the_pipelines(site):
     site.define()
-    with site.pipod("--listen", "0") as engine:
+    with site.pipod() as engine:
         site.ask("start_file", file=str(site.file))
         before = find_engine(site.at)
         assert site.ask("restart_engine")["pipelines"] == ["test"]

@@ -75,7 +75,7 @@ class Meter:
                 self._arrivals.append([now // 1000, 0])
             self._arrivals[-1][1] += accepted
 
-    def passed_over(self, receipts: Sequence[Receipt], input: str = "input") -> None:
+    def passed_over(self, receipts: Sequence[Receipt], input: str) -> None:
         """Count the records that made no packet."""
         for receipt in receipts:
             if receipt.is_duplicate or not receipt.packet_id:

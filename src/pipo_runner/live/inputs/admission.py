@@ -137,7 +137,8 @@ class Admission:
             if each.error:
                 self.followers.forget(receipts)
                 raise _refusal(each)
-        self._meter.passed_over(receipts)
+        if moves:
+            self._meter.passed_over(receipts, moves[0].unit.input)
         return receipts
 
     def _receipt(
