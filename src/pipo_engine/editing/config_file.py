@@ -53,7 +53,9 @@ def _edited(source: bytes, path: KeyPath, value: Value) -> bytes:
     from pipo_lang.editing import set_value
     from pipo_lang.editing.saved import Splice, apply
 
-    if load(source).value is None:  # empty, or all comments
+    if not source:
+        source = f"{path[0]}:\n".encode()
+    elif load(source).value is None:  # all comments
         text = source_text(source)
         source = apply(Splice(len(text), len(text), f"{path[0]}:\n"), source, text)
     return set_value(source, path, value)

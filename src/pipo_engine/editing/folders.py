@@ -13,6 +13,7 @@ from pipo_lang.wording import quoted
 __all__ = ["folders_in", "usable_folder"]
 
 _MOST = 500
+_DEEPEST = 100
 
 
 def folders_in(written: str) -> Folders:
@@ -39,6 +40,9 @@ def usable_folder(written: str, *, create: bool) -> str:
         if not create:
             hint = "check the path, or send create: true to make it"
             raise PipoError("not_found", f"there is no folder {quoted(path)}", hint=hint)
+        if path.count("/") > _DEEPEST:
+            message = f"the path is more than {_DEEPEST} folders deep"
+            raise PipoError("bad_request", message, hint="choose a shorter one")
         try:
             make_folders(path)
         except OSError as error:

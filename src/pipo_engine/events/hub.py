@@ -67,7 +67,7 @@ class Hub:
             for nth in range(rounds):
                 self._begin_reads(in_doubt_for=0 if nth else _IN_DOUBT_S)
                 await self._gather(list(self._reads.values()))
-                if not self.is_behind:
+                if self._streams or not self.is_behind:  # a stream has kept it as near as can be
                     break
 
     async def _tick(self, scope: trio.CancelScope) -> None:
