@@ -89,7 +89,9 @@ async def _run_until_signalled(setting: "EngineSetting") -> "Engine":
 
 def _start_again(engine: "Engine", setting: "EngineSetting", flags: dict[str, Any]) -> NoReturn:
     """With the code and the config that are now on disk, and on the same port."""
-    flags = flags | {"home": setting.home.path, "workspace": setting.workspace}
+    flags = flags | {"home": setting.home.path}
+    if engine.workspace_from == "flag":  # else it has since been set, and saved in the config
+        flags["workspace"] = engine.workspace
     if setting.config.engine.listen == 0:
         flags["listen"] = engine.presence.listen
     elif setting.usual_port is not None:
