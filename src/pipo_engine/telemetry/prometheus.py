@@ -6,9 +6,9 @@ import attrs
 from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric as Family
 
-from pipo_engine.telemetry.metrics import Reading
+from pipo_engine.telemetry.metrics import Metric, Reading
 
-__all__ = ["as_text"]
+__all__ = ["as_text", "name_of"]
 
 
 @attrs.frozen
@@ -17,12 +17,17 @@ class _Families:
 
     def collect(self) -> Iterator[Family]:
         for metric, samples in self.readings:
-            name = metric.name.replace(".", "_") + ("_seconds" if metric.unit == "s" else "")
-            family = Family(name, metric.description, metric.kind)
+            name = name_of(metric)
+            family = Family(name.removesuffix("_total"), metric.description, metric.kind)
             for labels, value, _ in samples:
-                family.add_sample(name + "_total" * (metric.kind == "counter"), labels, value)
+                family.add_sample(name, labels, value)
             yield family
 
 
 def as_text(readings: Sequence[Reading]) -> bytes:
     return generate_latest(_Families(readings))
+
+
+def name_of(metric: Metric) -> str:
+    unit = "_seconds" if metric.unit == "s" else ""
+    return metric.name.replace(".", "_") + unit + ("_total" if metric.kind == "counter" else "")
