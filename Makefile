@@ -2,13 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install demo test lint format bench soak
+# It pins a jsonschema-rs that Pipo cannot use, so it has an environment of its own.
+SCHEMATHESIS := 4.32.5
+FUZZER := .venv-schemathesis
+
+.PHONY: install schemathesis demo test lint format bench soak
 
 install: $(READY)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+schemathesis: $(FUZZER)/.installed-$(SCHEMATHESIS)
+
+$(FUZZER)/.installed-$(SCHEMATHESIS):
+	$(PYTHON) -m venv --clear $(FUZZER)
+	$(FUZZER)/bin/pip install --quiet --disable-pip-version-check schemathesis==$(SCHEMATHESIS)
 	touch $@
 
 demo: $(READY)

@@ -11,7 +11,7 @@ from pipo_engine.web.exchange import json_response
 from pipo_lang.errors import PipoError
 from pipo_runner.operations.handling import described, unexpected_error
 
-__all__ = ["CODES", "ErrorBody", "error_response", "log_bug"]
+__all__ = ["CODES", "GATEWAY_STATUSES", "ErrorBody", "RefusalBody", "error_response", "log_bug"]
 
 CODES = {
     400: ("bad_request", "unknown_op", "usage", "invalid_json", "invalid_duration"),
@@ -30,16 +30,22 @@ CODES = {
     503: ("unavailable",),
     504: ("timeout",),
 }
+GATEWAY_STATUSES = (408, 431)  # a request too slow, or with too long a head, never gets here
 _STATUSES = {code: status for status, codes in CODES.items() for code in codes}
 
 
-class ErrorBody(TypedDict):
+class RefusalBody(TypedDict):
     error: str
     hint: str
+
+
+class ErrorBody(RefusalBody):
     code: str
     diagnostics: NotRequired[list[dict[str, Any]]]
     packet_id: NotRequired[str]
     routes: NotRequired[list[str]]
+    allow: NotRequired[list[str]]
+    last_id: NotRequired[str]
 
 
 def error_response(engine: Engine, error: Exception, *, is_of_a_start: bool = False) -> Response:

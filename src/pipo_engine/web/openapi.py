@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from pipo_engine.access.cookies import SESSION
-from pipo_engine.web.errors import CODES, ErrorBody
+from pipo_engine.web.errors import CODES, GATEWAY_STATUSES, ErrorBody, RefusalBody
 from pipo_engine.web.routes import JSON, Route
 from pipo_lang.model.json_schema import Schema, schema_of
 from pipo_lang.model.reflection import markers_in
@@ -18,6 +18,7 @@ __all__ = ["document_of"]
 
 _PARAMETER = re.compile(r"<(\w+)>")
 _SCHEMAS = "#/components/schemas/"
+_ERRORS = CODES | dict.fromkeys(GATEWAY_STATUSES, ())
 _OF_A_BODY = (413, 415)
 _SECURITY = {
     "key": {"type": "http", "scheme": "bearer", "description": "The text of <home>/engine.key."},
@@ -31,17 +32,18 @@ _SECURITY = {
 
 
 def document_of(routes: Sequence[Route], *, version: str) -> Schema:
-    references, components = _schemas([ErrorBody, *(s for r in routes for s in _shapes_of(r))])
+    results = [shape for route in routes for shape in _shapes_of(route)]
+    references, components = _schemas([ErrorBody, RefusalBody, *results])
     paths: dict[str, Schema] = {}
     for route in routes:
         methods = paths.setdefault(_PARAMETER.sub(r"{\1}", route.path), {})
         methods[route.method.lower()] = _operation(route, references)
     errors = {
         str(status): {
-            "description": f"{HTTPStatus(status).phrase}: {', '.join(codes)}",
-            "content": {JSON: {"schema": references[ErrorBody]}},
+            "description": f"{HTTPStatus(status).phrase}: {', '.join(codes) or 'no code'}",
+            "content": {JSON: {"schema": references[ErrorBody if codes else RefusalBody]}},
         }
-        for status, codes in CODES.items()
+        for status, codes in _ERRORS.items()
     }
     return {
         "openapi": "3.1.0",
@@ -86,7 +88,7 @@ def _operation(route: Route, references: Mapping[type, Schema]) -> Schema:
     schema = {"allOf": parts} if len(parts) > 1 else parts[0] if parts else {}
     responses: dict[int, Schema] = {
         status: {"$ref": f"#/components/responses/{status}"}
-        for status in CODES
+        for status in _ERRORS
         if route.method == "POST" or status not in _OF_A_BODY
     }
     for status in (route.status, *route.other_statuses):

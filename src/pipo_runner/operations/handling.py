@@ -23,6 +23,8 @@ __all__ = [
 Progress = Callable[[int, int], None]  # done, total
 Handler = Callable[[Any, Progress], Awaitable[Value]]
 
+_MAY_QUOTE = ("message", "hint", "packet_id")  # what was sent, which may be a secret
+
 
 class OperationError(PipoError):
     """An error with more for the caller to read, such as `packet_id` or `diagnostics`."""
@@ -42,7 +44,7 @@ def described(error: PipoError, mask: Callable[[str], str]) -> dict[str, Value]:
     """Its code, message, hint and whatever more it has, as a caller may see them."""
 
     def masked(fields: dict[str, Value]) -> dict[str, Value]:
-        return fields | {key: mask(fields[key]) for key in ("message", "hint") if fields.get(key)}
+        return fields | {key: mask(fields[key]) for key in _MAY_QUOTE if fields.get(key)}
 
     extra = dict(error.extra) if isinstance(error, OperationError) else {}
     if "diagnostics" in extra:
