@@ -27,7 +27,7 @@ Part = TypeVar("Part")
 @attrs.define(kw_only=True, eq=False)
 class Engine:
     home: Home
-    config: Config  # as at the start, with the flags of `pipod` laid over it
+    config: Config  # as at the start or as since set, with the flags of `pipod` laid over it
     environ: Mapping[str, str]
     presence: Presence
     version: str | None

@@ -14,7 +14,7 @@ from pipo_lang.schemas import compile_schema
 from pipo_lang.templates import compile_template
 from pipo_lang.values import Value, duration_ms
 from pipo_runner.flow.meta_use import meta_read_by_steps
-from pipo_runner.flow.nodes import Readers, compile_node
+from pipo_runner.flow.nodes import Effect, Readers, Transform, compile_node
 from pipo_runner.flow.pace import paces_of
 from pipo_runner.flow.policy import Policy, actions_in, policy_from
 from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY, Unit
@@ -101,6 +101,10 @@ class Graph:
         order_by = pipeline.order_by
         self.order_by = self._compiled(order_by) if order_by else None
         self.paces = paces_of(pipeline)
+        # Their packets are only reshaped on the way to their first effect: none ends or prints.
+        self.straight_inputs = frozenset(
+            name for name, entry in self.inputs.items() if self._leads_straight_on(entry.readers)
+        )
 
     def scope(self, unit: Unit, node: str, now: int, attempt: int = 1) -> Scope:
         """The variables that a step's expressions see."""
@@ -145,6 +149,13 @@ class Graph:
     def cursors(self) -> list[str]:
         """Where a unit of another version can stand, and still be moved to this one."""
         return [*self.inputs, *self.nodes, OUTPUT, BATCH, VERIFY]
+
+    def _leads_straight_on(self, readers: Readers) -> bool:
+        while len(readers) == 1 and (node := self.nodes.get(readers[0])):
+            if node.loop or not isinstance(node.work, Transform):
+                return isinstance(node.work, Effect)
+            readers = node.readers
+        return readers == (OUTPUT,) and not self.output.rules
 
     def _entry(self, name: str, block: model.Input) -> Entry:
         dedupe = block.dedupe

@@ -169,6 +169,7 @@ select number from units where id >= ? order by id limit 1;
 -- name: units
 -- One after another until there are enough bytes, so that nothing more is loaded. They come as
 -- one row, since each row costs a wait for the GIL. The first values are a Unit's fields.
+-- :numbers is a blob with 16 digits for each, since finding the nth in JSON means a scan.
 with recursive taken (next, bytes, unit) as (
     values (0, 0, '')
     union all
@@ -187,7 +188,7 @@ with recursive taken (next, bytes, unit) as (
             select payloads from steps
             where steps.unit = number and payloads is not null
             order by seq desc limit 1)))
-    from taken left join units on number = json_extract(:numbers, '$[' || next || ']')
+    from taken left join units on number = cast(substr(:numbers, 16 * next + 1, 16) as integer)
     where next < :count and (next = 0 or bytes + length(unit) < :bytes)
 )
 select '[' || coalesce(group_concat(unit), '') || ']' from taken where next > 0;

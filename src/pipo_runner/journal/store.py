@@ -167,7 +167,8 @@ class Journal:
         self, numbers: Sequence[int], *, most_bytes: float = _PAGE_BYTES, with_data: bool = True
     ) -> tuple[list[Row], bool]:
         """These units in that order, or as many of the first as fit, and whether all did."""
-        asked = {"numbers": write_json(numbers), "count": len(numbers), "with_data": with_data}
+        digits = b"%016d" * len(numbers) % tuple(numbers)
+        asked = {"numbers": digits, "count": len(numbers), "with_data": with_data}
         rows = read_stored_json(self._one("units", asked | {"bytes": most_bytes})[0])
         return [row for row in rows if row[0]], len(rows) == len(numbers)
 

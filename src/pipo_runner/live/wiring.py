@@ -67,7 +67,9 @@ def wire(
     )
     ids, hosts = PacketIds(after=standing.last_id), Hosts(versions, services)
     meter = Meter(standing.facts.get("meter"))
-    admission = Admission(versions, commits, recording, steering, Repeats(journal), meter, ids, now)
+    admission = Admission(
+        versions, commits, recording, steering, scheduler, Repeats(journal), meter, ids, now
+    )
     reads = Reads(versions, scheduler, journal, rows, commits, recording, threads, log, now)
     outcomes = Outcomes(versions, scheduler, commits, reads, log, now)
     calls = Calls(versions, hosts, outcomes, recording, now)

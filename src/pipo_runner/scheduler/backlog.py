@@ -39,6 +39,11 @@ class Backlog:
         """Whether the next units are only in the journal."""
         return self.started_up_to < self.stored_up_to
 
+    @property
+    def is_far_behind(self) -> bool:
+        """Whether a new unit is sure to be let go, and read back."""
+        return self.stored_up_to - self.started_up_to > _MOST_UNITS
+
     def start(self, units: int, size: int) -> list[Transition]:
         """The next units in memory, up to about so many units and bytes."""
         if self.is_behind or not (moves := self._take(units, size)):
@@ -49,7 +54,7 @@ class Backlog:
     @property
     def _worth_keeping(self) -> int:
         """A few are enough to catch up with. From far behind, even those would go stale."""
-        if self.stored_up_to - self.started_up_to > _MOST_UNITS:
+        if self.is_far_behind:
             return 0
         return _MOST_UNITS // 8 if self.is_behind else _MOST_UNITS
 

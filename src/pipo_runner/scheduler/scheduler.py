@@ -164,6 +164,10 @@ class Scheduler:
         return self._placing.is_paused
 
     @property
+    def is_far_behind(self) -> bool:
+        return self._backlog.is_far_behind
+
+    @property
     def is_crowded(self) -> bool:
         return self._placing.room.is_full
 

@@ -1,6 +1,7 @@
+import pytest
 import trio
 
-from tests.support.virtual import PUSH, running
+from tests.support.virtual import PUSH, Endpoint, running, to_http
 
 BACKLOG = 2500
 NODES = {"keep": {"filter": "true"}}  # so that the journal shows which were taken up
@@ -22,3 +23,25 @@ async def test_senders_get_a_little_less_than_a_backlog_does(workspace, autojump
         sent, taken_up = len(states) - BACKLOG, BACKLOG - states.count("accepted")
         assert sent < taken_up < BACKLOG
     assert workspace.states() == ["delivered"] * (BACKLOG + sent)
+
+
+@pytest.mark.parametrize(
+    ("step", "states", "sent"),
+    [
+        ({"transform": "map", "with": {"data": {"n": "${data.n + 1}"}}}, ["accepted"] * 2, [1, 2]),
+        ({"filter": "data.n > 0"}, ["filtered", "writing"], [1]),
+    ],
+    ids=["a map waits its turn", "a filter still makes room at once"],
+)
+async def test_the_first_steps_of_a_packet_far_behind_the_others(
+    workspace, autojump_clock, monkeypatch, step, states, sent
+):
+    monkeypatch.setattr("pipo_runner.scheduler.backlog._MOST_UNITS", 8)
+    monkeypatch.setattr("pipo_runner.scheduler.placing._RESIDENT_UNITS", 4)
+    workspace.define(input=PUSH, nodes={"step": step}, output=to_http())
+    async with running(workspace, endpoint := Endpoint(takes=1)) as live:
+        await live.offer([{"n": 5}] * 50)
+        for n in (0, 1):
+            await live.push({"n": n})
+        assert workspace.states()[-2:] == states
+    assert sorted(data["n"] for data in endpoint.data if data["n"] < 5) == sent

@@ -20,6 +20,7 @@ from pipo_runner.live.recording import Recording
 from pipo_runner.live.steering import Steering
 from pipo_runner.live.versions import Versions
 from pipo_runner.live.waiting import Clock
+from pipo_runner.scheduler.scheduler import Scheduler
 
 __all__ = ["Admission"]
 
@@ -32,6 +33,7 @@ class Admission:
     _commits: Commits
     _recording: Recording
     _steering: Steering
+    _scheduler: Scheduler
     _repeats: Repeats
     _meter: Meter
     _ids: PacketIds
@@ -67,7 +69,12 @@ class Admission:
             self._require_room(len(records))
 
         graph, now, numbers = self._versions.in_force, self._now(), self._recording.numbers
-        entry, is_paused = graph.inputs[input], bool(self._steering.paused_reason)
+        entry = graph.inputs[input]
+        # Far behind, steps can wait for their turn as in a pause: senders get that time. Unless
+        # one might end the packet, which would then take up room in the buffer for nothing.
+        is_paused = bool(self._steering.paused_reason) or (
+            self._scheduler.is_far_behind and input in graph.straight_inputs
+        )
         via, version, next_id = trigger or entry.via, graph.version, self._ids.next
         moves, receipts, is_ordinary = [], [], not (entry.dedupe or follow)
         for record in records:
