@@ -1,5 +1,7 @@
 """No route answers a stranger or another site, and neither can make the engine keep anything."""
 
+from contextlib import suppress
+
 import psutil
 import pytest
 import trio
@@ -145,3 +147,34 @@ async def test_only_the_owners_calls_keep_the_engine_awake(site, monkeypatch):
         assert not stirs
         await client.get("/api/openapi.json", headers=bearer(site))
         await until(lambda: stirs)
+
+
+async def test_senders_that_hang_up_as_they_are_refused_harm_nothing(site):
+    async def hang_up(port, request, turns):
+        async with await trio.open_tcp_stream("127.0.0.1", port) as stream:
+            await stream.send_all(request)
+            for _ in range(turns):
+                await trio.lowlevel.checkpoint()
+            await stream.send_eof()
+            with suppress(trio.BrokenResourceError):
+                await stream.receive_some()
+
+    head = b"POST /api/attach HTTP/1.1\r\nhost: localhost\r\ncontent-length: 5\r\n"
+    async with owned(site) as (engine, client):
+        for turns in range(40):
+            for rest in (b"\r\n", b"expect: 100-continue\r\n\r\n", b"connection: close\r\n\r\n{"):
+                await hang_up(engine.presence.listen, head + rest, turns)
+        assert (await client.get("/api/engine")).status_code == 200
+    assert "failed" not in site.log()
+
+
+async def test_a_fault_in_the_web_server_ends_only_its_connection(site, monkeypatch):
+    async def faulty(protocol, request):
+        raise KeyError("a fault")
+
+    async with owned(site) as (_, client):
+        with monkeypatch.context() as patch:
+            patch.setattr("hypercorn.protocol.h11.H11Protocol._create_stream", faulty)
+            assert refusal(await client.get("/api/engine")) == (502, "bad_gateway")
+        assert (await client.get("/api/engine")).status_code == 200
+    assert "KeyError: 'a fault'" in site.log()
