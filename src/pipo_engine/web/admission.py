@@ -4,6 +4,7 @@ This is ASGI middleware because Quart gathers a body from the moment that a requ
 Here the site and the credential are checked first, and a refused body is never kept.
 """
 
+import re
 from collections.abc import Mapping
 from contextlib import nullcontext
 from urllib.parse import unquote
@@ -72,7 +73,8 @@ class Admission:
     async def _serve(
         self, scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable
     ) -> None:
-        scope["path"] = "/" + unquote(scope["raw_path"].strip(b"/"))
+        # Decoded, a slash within a name would choose another route.
+        scope["path"] = "/" + unquote(re.sub(b"(?i)%2F", b"%252F", scope["raw_path"].strip(b"/")))
         headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         try:
             route = await self._admit(scope, headers)
@@ -81,7 +83,8 @@ class Admission:
         except _HungUp:
             raise
         except Exception as error:  # noqa: BLE001 - it becomes the answer
-            await _refuse(error_response(self.engine, error), headers, receive, send)
+            refusal = error_response(self.engine, error, to_owner=False)
+            await _refuse(refusal, headers, receive, send)
             return
         stirs = is_owner and (route is None or route.stirs)
         with self.engine.wakefulness.held() if stirs else nullcontext():

@@ -106,7 +106,7 @@ def _route(engine: Engine, endpoint: Endpoint) -> Route:
         try:
             return json_response(await perform(args), endpoint.status)
         except PipoError as error:
-            return error_response(engine, error, is_of_a_start=endpoint.starts)
+            return error_response(engine, error, to_owner=True, is_of_a_start=endpoint.starts)
 
     return Route(
         method=endpoint.method,

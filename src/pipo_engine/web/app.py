@@ -7,14 +7,14 @@ app by wrapping what `make_app` gives. `serve_app` takes the function that does 
 import functools
 from collections.abc import Callable, Sequence
 
-from quart import Response
+from quart import Response, request
 from quart_trio import QuartTrio
 
 from pipo_engine.engine import Engine
 from pipo_engine.web import api, auth, events, metrics, pointer
 from pipo_engine.web.admission import Admission
 from pipo_engine.web.errors import error_response
-from pipo_engine.web.exchange import json_response
+from pipo_engine.web.exchange import CALLER, json_response
 from pipo_engine.web.openapi import document_of
 from pipo_engine.web.routes import Route
 
@@ -46,7 +46,7 @@ def make_app(
 
     @app.errorhandler(Exception)
     async def answer_error(error: Exception) -> Response:
-        return error_response(engine, error)
+        return error_response(engine, error, to_owner=CALLER in request.scope["extensions"])
 
     return Admission(engine, app, routes)
 

@@ -48,12 +48,19 @@ class ErrorBody(RefusalBody):
     last_id: NotRequired[str]
 
 
-def error_response(engine: Engine, error: Exception, *, is_of_a_start: bool = False) -> Response:
+def error_response(
+    engine: Engine, error: Exception, *, to_owner: bool, is_of_a_start: bool = False
+) -> Response:
     """Any other exception than a `PipoError` is a bug, of which only the log is told."""
+
+    def mask(text: str) -> str:
+        # The home's path mostly holds the name of the account.
+        return engine.masker.mask(text if to_owner else text.replace(engine.home.path, "<home>"))
+
     if not isinstance(error, PipoError):
         log_bug(engine, error)
         error = unexpected_error()
-    fields = described(error, engine.masker.mask)
+    fields = described(error, mask)
     wait_s = fields.pop("retry_after", None) or getattr(error, "retry_after_s", None)
     body = {"error": fields.pop("message"), "hint": fields.pop("hint")} | fields
     response = json_response(body, _status_of(error.code, is_of_a_start))

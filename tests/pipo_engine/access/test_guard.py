@@ -128,7 +128,9 @@ async def test_damage_under_a_running_engine_admits_only_the_key(
         file = site.home / name
         whole = file.read_text()
         file.write_text(whole[:20])
-        assert name in (await browser.send("GET", "/api/engine")).json()["error"]
+        for path in ("/api/engine", "/api/auth"):
+            error = (await browser.send("GET", path)).json()["error"]
+            assert error.startswith(f"<home>/{name} is damaged")
         assert await browser.log_in() == "config"
         setup = await browser.post("setup", code="", username="eve", password="x" * 10)
         assert not setup.is_success

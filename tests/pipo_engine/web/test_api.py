@@ -66,6 +66,7 @@ def test_every_operation_has_a_route_unless_it_is_between_processes():
         ("GET", "/api/pipelines/other", "", 404, "not_found", "other"),
         ("GET", "/api/pipelines/%00%0a%ff/dlq", "", 404, "not_found", "pipeline"),
         ("GET", "/api/pipelines//dlq", "", 404, "not_found", "no route"),
+        ("POST", "/api/bots/telegram/a%2fdelete", "", 400, "bad_request", "'name'"),
         ("POST", f"{P}/start", "", 409, "conflict", "already"),
         ("POST", f"{P}/apply", '{"source": "pipo: 1"}', 422, "invalid_pipeline", ""),
     ],
