@@ -1,5 +1,7 @@
 """What a request makes of a home's bots. Pure, and no error repeats a value."""
 
+import re
+
 import attrs
 
 from pipo_engine.operations.bots import SaveBot
@@ -9,6 +11,7 @@ from pipo_lang.model.structure import structure
 from pipo_lang.values import UNDEFINED, Value, duration_ms
 from pipo_lang.wording import listed, quoted
 from pipo_runner.config.bots import BotSettings, TelegramBots
+from pipo_runner.config.model import TOKEN
 
 __all__ = ["as_written", "bot_named", "with_bot", "without_bot"]
 
@@ -71,6 +74,8 @@ def _changed(old: BotSettings | None, change: SaveBot) -> BotSettings:
     new = structure(written, BotSettings)
     if change.poll_every is not UNDEFINED and duration_ms(new.poll_every) < 1000:
         raise PipoError("bad_request", "'poll_every' is too short", hint="give 1s or more")
+    if re.search(f"/bot{TOKEN}", new.api):  # as Telegram's own manual writes the address
+        raise PipoError("bad_request", "'api' holds a token", hint="end it before /bot<token>")
     if old and change.token is UNDEFINED and new.api.rstrip("/") != old.api.rstrip("/"):
         message = "a stored token is not sent to a new address"
         raise PipoError("bad_request", message, hint="give the token again, with the new api")

@@ -115,6 +115,7 @@ def test_one_bot_is_always_the_default(site):
         ({"poll_every": "10ms"}, "bad_request"),
         ({"poll_every": "often"}, "bad_request"),
         ({"api": TOKEN, "token": TOKEN}, "bad_request"),
+        ({"api": f"http://bots.test/bot{TOKEN}", "token": TOKEN}, "bad_request"),
         ({"api": "http://elsewhere.test"}, "bad_request"),
         ({"api": None}, "bad_request"),
         ({"rename": "second"}, "conflict"),
