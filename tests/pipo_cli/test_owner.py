@@ -63,6 +63,14 @@ def test_a_mistake_gets_a_hint_and_changes_nothing(site, arguments, stdin, statu
     assert not (site.home / "owner.json").exists()
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write to another user's home")
+def test_root_does_not_replace_another_users_files_with_its_own(site):
+    site.at.make_run_folder()
+    os.chown(site.at.run, 12345, -1)
+    assert "without sudo" in owner(site, "reset", "--username", "ada", "--password-stdin").stderr
+    assert not (site.home / "owner.json").exists()
+
+
 def test_a_reset_is_the_way_out_of_damaged_files_and_keeps_them(site):
     for name in ("owner.json", "sessions.json"):
         (site.home / name).write_text("{")

@@ -1,5 +1,6 @@
 """`pipo owner` and `pipo owner reset`. Both work on the home's files, with or without an engine."""
 
+import os
 import re
 import sys
 import time
@@ -14,6 +15,7 @@ from pipo_engine.access.key import rotate_key
 from pipo_engine.access.passwords import LONGEST, SHORTEST, hash_password
 from pipo_engine.access.records import USERNAME
 from pipo_lang.errors import PipoError
+from pipo_runner.home import Home
 
 __all__ = ["owner"]
 
@@ -60,6 +62,7 @@ def reset(
     if username is not None and not re.fullmatch(USERNAME, username):
         hint = "use a letter or digit, then up to 63 of those, dots, dashes or underscores"
         raise PipoError("bad_request", "--username is not a valid name", hint=hint)
+    _require_own(invocation.home)
     account = Account(OwnerFiles(invocation.home))
     name = account.name_after_reset(username)
     password = _read_password() if password_stdin else _ask_password(name)
@@ -102,6 +105,13 @@ def _show(invocation: Invocation) -> None:
         invocation.say(f"{label:<18}{'-' if value is None else value}")
     if not found and settings.auth == "owner":
         invocation.hint("create the owner with `pipo owner reset --username <name>`")
+
+
+def _require_own(home: Home) -> None:
+    """An engine that runs as another user could not read the new files, and would admit nobody."""
+    if os.path.exists(home.run) and os.stat(home.run).st_uid != os.geteuid():
+        message = f"{home.path} is used by another user"
+        raise PipoError("config", message, hint="run this as that user, without sudo")
 
 
 def _read_password() -> str:
