@@ -7,10 +7,9 @@ from typing import NamedTuple
 from pipo_cli.doctor.subject import Stored, Subject
 from pipo_runner.config import AgentSettings
 from pipo_runner.config.model import REFERENCE
+from pipo_runner.needs import KEY_VARIABLES, key_reference
 
 __all__ = ["Need", "needs_of_home", "needs_of_pipeline"]
-
-_USUAL_KEYS = {"claude_api": "ANTHROPIC_API_KEY", "openai_api": "OPENAI_API_KEY"}
 
 
 class Need(NamedTuple):
@@ -39,10 +38,10 @@ def needs_of_pipeline(pipeline: Stored, subject: Subject) -> list[Need]:
     named += [(f"env.{name}", f"env:{name}") for name in definition.get("env", [])]
     for node in definition.get("nodes", {}).values():
         provider = node.get("agent")
-        if provider in _USUAL_KEYS and not node.get("with", {}).get("base_url"):
+        if provider in KEY_VARIABLES and not node.get("with", {}).get("base_url"):
             settings = subject.config.agents.get(provider, AgentSettings())
-            may_be_local = provider == "openai_api" and settings.base_url
-            if not (settings.api_key or may_be_local):
-                named.append((f"agents.{provider}.api_key", f"env:{_USUAL_KEYS[provider]}"))
+            key = key_reference(provider, settings, subject.environment_for(pipeline).variables)
+            if key and not settings.api_key:  # that one is among the home's needs
+                named.append((f"agents.{provider}.api_key", key))
     folder = os.path.dirname(pipeline.plan.file)
     return [Need(name, reference, folder) for name, reference in dict.fromkeys(named)]

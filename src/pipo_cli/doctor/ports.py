@@ -8,6 +8,7 @@ from pipo_cli.service.installing import port_of
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import listed
 from pipo_runner.listener.ports import bind
+from pipo_runner.needs import own_port
 
 __all__ = ["check_ports"]
 
@@ -68,9 +69,7 @@ def _engine_port(subject: Subject) -> int | None:
 def _pipeline_port(pipeline: Stored) -> int | None:
     if pipeline.runner:
         return pipeline.runner.listen
-    grants = (g for each in (pipeline.plan.grants.values() if pipeline.plan else ()) for g in each)
-    written = (int(g.target) for g in grants if g.kind == "listen" and g.target.isdigit())
-    return pipeline.wish.options.listen or next(written, None)
+    return own_port(pipeline.plan, pipeline.wish.options.listen) if pipeline.plan else None
 
 
 def _why_taken(subject: Subject, port: int, host: str) -> str | None:

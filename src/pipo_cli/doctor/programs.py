@@ -8,6 +8,7 @@ from pipo_cli.doctor.subject import Subject
 from pipo_connectors.capabilities.program.locating import Locator
 from pipo_connectors.failures import StepError
 from pipo_runner.config import AgentSettings
+from pipo_runner.needs import agent_command
 from pipo_runner.plan import Plan
 
 __all__ = ["check_programs"]
@@ -45,9 +46,7 @@ def _commands(plan: Plan, subject: Subject) -> Iterator[str]:
     """But for those that a packet, a secret or a variable completes."""
     for step, grants in plan.grants.items():
         agent = plan.definition.get("nodes", {}).get(step, {}).get("agent", "")
-        configured = subject.config.agents.get(agent, AgentSettings()).command
-        if configured and "/" in configured:
-            configured = os.path.join(subject.home.path, os.path.expanduser(configured))
+        settings = subject.config.agents.get(agent, AgentSettings())
         for grant in grants:
             if grant.kind == "run" and grant.whole and "${" not in grant.target:
-                yield configured or grant.target
+                yield agent_command(grant.target, settings, subject.home) if agent else grant.target

@@ -21,6 +21,7 @@ from pipo_runner.live.setting import Setting
 from pipo_runner.live.taking_over import adopt, take_over
 from pipo_runner.live.versions import Resolved, Versions, prepare, resolve, resolve_older
 from pipo_runner.live.wiring import wire
+from pipo_runner.needs import listens, own_port
 from pipo_runner.plan import Plan
 from pipo_runner.secrets.masking import Masker
 
@@ -99,13 +100,9 @@ def _load(parts: Parts, change: Change, resolved: Resolved, standing: Standing) 
 
 
 def _port(plan: Plan, setting: Setting) -> int | None:
-    listens = [
-        grant for grants in plan.grants.values() for grant in grants if grant.kind == "listen"
-    ]
-    if not listens or setting.listen is not None:
-        return setting.listen if listens else None
-    if port := next((grant.target for grant in listens if grant.target), None):
-        return int(port)
+    port = own_port(plan, setting.listen)
+    if port is not None or not listens(plan):
+        return port
     if setting.supervision and setting.supervision.has_gateway:
         return None
     raise PipoError(

@@ -3,7 +3,6 @@
 Only the home's config.yaml can say where a key goes. A node's own `base_url` never gets one.
 """
 
-import os
 from collections.abc import Sequence
 
 from pipo_connectors.agents.claude_api import ANTHROPIC_URL
@@ -17,13 +16,11 @@ from pipo_runner.live.budget.metering import NodeSpend
 from pipo_runner.live.budget.prices import Prices
 from pipo_runner.live.granting.context import Granting, Services
 from pipo_runner.live.granting.home_secrets import HomeSecrets
+from pipo_runner.needs import agent_command, key_reference
 
 __all__ = ["grant"]
 
-_APIS = {
-    "claude_api": (ANTHROPIC_URL, "ANTHROPIC_API_KEY"),
-    "openai_api": (OPENAI_URL, "OPENAI_API_KEY"),
-}
+_APIS = {"claude_api": ANTHROPIC_URL, "openai_api": OPENAI_URL}
 
 
 def grant(granting: Granting, grants: Sequence[Grant]) -> dict[str, object]:
@@ -52,10 +49,8 @@ def _to_program(granting: Granting, config: AgentSettings) -> dict[str, object]:
     from pipo_runner.live.granting.programs import program_for
 
     grants = granting.graph.plan.grants[granting.step]
-    command = config.command or next(g.target for g in grants if g.kind == "run" and g.whole)
-    if "/" in command:
-        # From the home, or a pipeline's folder could hold a program of that name.
-        command = os.path.join(granting.services.setting.home.path, os.path.expanduser(command))
+    usual = next(g.target for g in grants if g.kind == "run" and g.whole)
+    command = agent_command(usual, config, granting.services.setting.home)
     return {"command": command, "program": program_for(granting, [Grant("run", command)])}
 
 
@@ -64,11 +59,10 @@ def _to_api(granting: Granting, provider: str, config: AgentSettings) -> dict[st
 
     if getattr(granting.settings, "base_url", None):
         return {"account": Account("", None)}  # its `web` is that of its own grant
-    services, (usual_url, variable) = granting.services, _APIS[provider]
-    may_be_local = provider == "openai_api" and config.base_url
-    needs_key = config.api_key or not may_be_local or services.setting.environ.get(variable)
-    key = _key(services, provider, config.api_key or f"env:{variable}") if needs_key else None
-    url = config.base_url or usual_url
+    services = granting.services
+    reference = key_reference(provider, config, services.setting.environ)
+    key = _key(services, provider, reference) if reference else None
+    url = config.base_url or _APIS[provider]
     return {"account": Account(url, key), "web": web_for(services, [url])}
 
 
