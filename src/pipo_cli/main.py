@@ -159,6 +159,8 @@ def main() -> int:
 def _explained(failure: PipoError | click.ClickException | OSError) -> PipoError:
     if isinstance(failure, PipoError):
         return failure
+    if isinstance(failure, FileNotFoundError) and not (failure.filename or os.stat(".").st_nlink):
+        return PipoError("ENOENT", "the working folder has been deleted", hint="`cd` to another")
     if isinstance(failure, OSError):
         subject = f"{failure.filename}: " if failure.filename else ""
         return PipoError(

@@ -89,8 +89,17 @@ def test_the_engine_restarts_within_the_process_that_systemd_watches(site, syste
     engine = wait_for(lambda: (now := find_engine(site.at)) and now.engine_id != first and now)
     assert (engine.pid, engine.listen) == (done["pid"], port)
     kill(engine.pid)
-    assert f"systemctl start {done['unit']}" in site.pipo("engine", "start").stderr
+    assert f"systemctl start {done['unit']}" in site.pipo("engine", "start", **systemd.env).stderr
     assert not find_engine(site.at)
+
+
+def test_a_command_waits_for_an_engine_that_systemd_has_just_started(site, systemd, service):
+    unit_file = Path(service("install", "--user")["unit_file"])
+    slowly = """ExecStart=:/bin/sh -c 'sleep 1; exec "$@"' sh """
+    unit_file.write_text(unit_file.read_text().replace("ExecStart=:", slowly))
+    systemd.do("restart", unit_file.name)
+    done = site.define().pipo("start", "test.pipo", **systemd.env)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("verb", ["show", "daemon-reload", "enable", "restart"])

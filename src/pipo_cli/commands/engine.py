@@ -6,6 +6,7 @@ from datetime import datetime
 import click
 
 from pipo_cli.engine.ending import restart_engine, stop_engine
+from pipo_cli.engine.starting import USUAL_PORT
 from pipo_cli.engine.waiting import Found, answering_engine
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.operating.cells import span
@@ -41,7 +42,7 @@ def engine() -> None:
     "--listen",
     type=click.IntRange(0, 65535),
     metavar="PORT",
-    help="The port for webhooks and the API. 0 takes a free one. Default: 4747.",
+    help=f"The port for webhooks and the API. 0 takes a free one. Default: {USUAL_PORT}.",
 )
 @click.option("--host", metavar="ADDRESS", help="Where it listens. Default: 127.0.0.1.")
 @common_options

@@ -8,6 +8,7 @@ import click
 
 from pipo_cli.doctor.needs import needs_of_home, needs_of_pipeline
 from pipo_cli.doctor.subject import Subject
+from pipo_cli.engine.starting import USUAL_PORT
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.service import installing, systemd
 from pipo_cli.service.environment import environment_file_of, environment_of
@@ -38,7 +39,7 @@ def service() -> None:
     "--listen",
     type=click.IntRange(1, 65535),
     metavar="PORT",
-    help="The engine's port. Default: engine.listen, else 4747.",
+    help=f"The engine's port. Default: engine.listen, else {USUAL_PORT}.",
 )
 @click.option(
     "--system/--user",

@@ -8,9 +8,12 @@ from pipo_cli.discovery import find_pipeline
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.launching import launch, launch_options
 from pipo_cli.operating.target import operating_options
+from pipo_engine.presence import find_engine
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_runner.home import is_pipeline_name
+from pipo_runner.control.registry import read_entry
+from pipo_runner.home import Home, is_pipeline_name
+from pipo_runner.supervised.wishes import Wish, read_wish
 
 __all__ = ["start"]
 
@@ -29,16 +32,19 @@ def start(invocation: Invocation, pipeline: str, **options: Value) -> None:
       pipo start orders.pipo
       pipo start orders --detached --listen 8787
     """
-    file = _file_meant(invocation, pipeline)
+    file = _file_meant(invocation.home, pipeline)
     op, which = ("start_file", {"file": file}) if file else ("start", {"name": pipeline})
+    if name := _interrupted(invocation.home, pipeline, file):
+        # The engine that this wakes starts its stored version first, and would then refuse.
+        op, which = "restart", {"name": name, "by": "cli"}
     launch(invocation, op, which | options, label=f"starting {pipeline}")
 
 
-def _file_meant(invocation: Invocation, word: str) -> str | None:
+def _file_meant(home: Home, word: str) -> str | None:
     """None if the word is best taken as a pipeline's name."""
     if not is_pipeline_name(word):
         return os.path.abspath(find_pipeline(word))
-    is_known = invocation.home.has_pipeline(word)
+    is_known = home.has_pipeline(word)
     if is_known and not os.path.exists(word):
         return None
     try:
@@ -48,5 +54,20 @@ def _file_meant(invocation: Invocation, word: str) -> str | None:
             return None
         raise
     # A pipeline's folder usually has its name. Standing beside it must not lose its options.
-    last = is_known and invocation.engine.read("pipeline", name=word)["file"]
-    return None if last and os.path.realpath(last) == os.path.realpath(file) else file
+    return None if _is_from(read_wish(home, word, Wish()), file) else file
+
+
+def _interrupted(home: Home, word: str, file: str | None) -> str | None:
+    """The pipeline's name, if it only waits for an engine."""
+    if find_engine(home) or not os.path.isdir(home.path):
+        return None
+    for name in home.pipeline_names() if file else [word]:
+        wish = read_wish(home, name, Wish())
+        if wish.is_wanted and (not file or _is_from(wish, file)):
+            entry = read_entry(home, name)
+            return None if entry and entry.is_alive else name
+    return None
+
+
+def _is_from(wish: Wish, file: str) -> bool:
+    return bool(wish.file and os.path.realpath(wish.file) == os.path.realpath(file))

@@ -18,16 +18,26 @@ from pipo_cli.engine.waiting import (
     ticks,
     wait_until_gone,
 )
-from pipo_cli.service.marker import service_of
+from pipo_cli.service.marker import Service, service_of
+from pipo_cli.service.systemd import state_of
 from pipo_lang.errors import PipoError
 from pipo_runner.home import ENGINE, Home
 from pipo_runner.log_file import open_log
 
-__all__ = ["Flags", "Ready", "ready_engine", "turn_to_start", "wait_until_ready"]
+__all__ = [
+    "USUAL_PORT",
+    "Flags",
+    "Ready",
+    "engine_of_service",
+    "ready_engine",
+    "turn_to_start",
+    "wait_until_ready",
+]
 
 Flags = Mapping[str, str | int | None]  # of `pipod`
 
-_USUAL_PORT = 4747
+USUAL_PORT = 4747
+
 _MOST_REASON_BYTES = 64 << 10
 _REASON = re.compile(r"^pipod: (.*(?:\n  .*)*)(?:\nhint: (.*))?", re.MULTILINE)
 _SEE_LOG = "see `pipo logs engine`"
@@ -44,6 +54,8 @@ def ready_engine(home: Home, flags: Flags) -> Ready:
     if found := wait_until_ready(home):
         return Ready(found)
     if service := service_of(home):
+        if found := engine_of_service(service, START_PATIENCE_S):
+            return Ready(found)
         message = f"the engine is not running, and the service {service.unit} owns this home"
         raise NoEngine("engine_down", message, hint=f"start it with `{service.start_command}`")
     try:
@@ -66,6 +78,20 @@ def wait_until_ready(home: Home) -> Found | None:
             wait_until_gone(home, found.presence)
             return wait_until_ready(home)
     raise _lateness()
+
+
+def engine_of_service(service: Service, patience_s: float) -> Found | None:
+    """None unless systemd runs one. Its process is there well before the engine is listed."""
+    for _ in ticks(patience_s):
+        if found := wait_until_ready(Home(service.home)):
+            return found
+        try:
+            if not state_of(service).pid:
+                return None
+        except PipoError:
+            return None
+    message = f"the service's engine was not ready within {patience_s}s"
+    raise NoEngine("timeout", message, hint=f"see `{service.log_command}`")
 
 
 @contextmanager
@@ -111,7 +137,7 @@ def _start(home: Home, flags: Flags) -> Ready:
 
 def _usual_port() -> int:
     given = os.environ.get("PIPO_ENGINE_PORT", "")
-    return int(given) if re.fullmatch("[0-9]{1,5}", given) and int(given) < 65536 else _USUAL_PORT
+    return int(given) if re.fullmatch("[0-9]{1,5}", given) and int(given) < 65536 else USUAL_PORT
 
 
 def _has_own_port(home: Home) -> bool:
@@ -127,7 +153,9 @@ def _failure(said: BinaryIO, exit_code: int) -> NoEngine:
     if reason := _REASON.search(text):
         why, hint = reason[1], reason[2]
     else:
-        why, hint = text.strip().rpartition("\n")[2] or f"it exited with {exit_code}", None
+        # The traceback of an exception group has a frame drawn around it.
+        lines = re.findall(r"\w.*", text)
+        why, hint = lines[-1] if lines else f"it exited with {exit_code}", None
     return NoEngine("engine_down", f"the engine could not start: {why}", hint=hint or _SEE_LOG)
 
 

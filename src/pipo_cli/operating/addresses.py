@@ -12,7 +12,7 @@ _BETWEEN = re.compile(r", (?=[A-Z]+ (?:http://|/in/))")
 _ADDRESS = re.compile(r"([A-Z]+) (http://[^/]+)?(/in/.*)")
 
 
-def input_lines(home: Home, inputs: str) -> Iterator[str]:
+def input_lines(home: Home, inputs: str, *, public_url: str | None = None) -> Iterator[str]:
     """`inputs` is what a runner's status gives: routes, or else the names of connectors."""
     presence = find_engine(home)
     gateway = presence and presence.local_url
@@ -23,6 +23,8 @@ def input_lines(home: Home, inputs: str) -> Iterator[str]:
         method, own, path = address.groups()
         if gateway:
             yield f"input: {method} {gateway}{path}"
+        if gateway and public_url:
+            yield f"input: {method} {public_url.rstrip('/')}{path} (public_url)"
         if own:
             yield f"input: {each}{' (its own port)' if gateway else ''}"
         elif not gateway:

@@ -12,6 +12,7 @@ from pipo_runner.control.client import NoAnswer, ask_journal, ask_runner
 from pipo_runner.control.registry import read_entry
 from pipo_runner.home import Home
 from pipo_runner.live.budget.report import home_spending, with_spending
+from pipo_runner.supervised.wishes import Wish, read_wish
 
 __all__ = ["gather_statuses"]
 
@@ -33,6 +34,8 @@ def _status_of(home: Home, name: str, config: Config, now: int) -> Value:
         stored = ask_journal(home, name, "status", None, environ=os.environ)
     status = with_spending(stored, home, config, now)
     if not (entry := read_entry(home, name)):
+        if read_wish(home, name, Wish()).is_wanted:
+            return status | {"note": "the next engine starts it again"}
         return status
     if entry.is_alive:
         state, note = "unreachable", f"process {entry.pid} does not answer"

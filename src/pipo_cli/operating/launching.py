@@ -1,5 +1,6 @@
 """Have the engine start a pipeline, and say what a person needs to know next."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from pipo_cli.operating.target import Target
 from pipo_cli.reporting import diagnostic_from, refusal, show_diagnostics
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
+from pipo_runner.home import Home
 from pipo_runner.operations.handling import OperationError
 
 __all__ = ["launch", "launch_options"]
@@ -81,7 +83,17 @@ def _traits(info: Value) -> Iterator[str]:
 
 def _facts(invocation: Invocation, info: Value, status: Value) -> Iterator[str]:
     if status.get("input"):
-        yield from input_lines(invocation.home, status["input"])
+        home = invocation.home
+        yield from input_lines(home, status["input"], public_url=_public_url(home))
     if status.get("paused_reason"):
         yield pause_line(status)
     yield f"log: {info['log']} (`pipo logs {info['name']} -f` follows it)"
+
+
+def _public_url(home: Home) -> str | None:
+    if os.path.exists(home.config_file):
+        from pipo_runner.config.loading import load_config
+
+        with suppress(PipoError):
+            return load_config(home).engine.public_url
+    return None

@@ -10,12 +10,12 @@ from pathlib import Path
 import attrs
 
 from pipo_cli.engine.ending import stop_engine
-from pipo_cli.engine.starting import wait_until_ready
+from pipo_cli.engine.starting import USUAL_PORT, engine_of_service
 from pipo_cli.engine.waiting import NoEngine, ticks
 from pipo_cli.service.environment import BLANK_FILE, environment_file_of
 from pipo_cli.service.marker import Service, marker_of, service_of
 from pipo_cli.service.systemd import state_of, systemctl
-from pipo_cli.service.unit import USUAL_PORT, unit_text
+from pipo_cli.service.unit import unit_text
 from pipo_connectors.capabilities.folder import Folder, make_folders
 from pipo_connectors.failures import StepError
 from pipo_engine.presence import Presence, find_engine
@@ -146,11 +146,7 @@ def _stop(home: Home, engine: Presence, patience_s: float) -> None:
 
 
 def _ready_engine(service: Service) -> Presence:
-    for _ in ticks(_START_S):
-        if found := wait_until_ready(Home(service.home)):
-            return found.presence
-        if not state_of(service).pid:
-            message = "the service's engine ended as it started"
-            raise PipoError("start_failed", message, hint="see its log")
-    message = f"the service's engine was not ready in {_START_S} s"
-    raise PipoError("timeout", message, hint="see its log")
+    if not (found := engine_of_service(service, _START_S)):
+        message = "the service's engine ended as it started"
+        raise PipoError("start_failed", message, hint="see its log")
+    return found.presence

@@ -34,10 +34,6 @@ class Service:
         return self.command("start")
 
     @property
-    def stop_command(self) -> str:
-        return self.command("stop")
-
-    @property
     def log_command(self) -> str:
         return f"journalctl {'--unit' if self.is_system else '--user-unit'} {self.unit}"
 

@@ -7,14 +7,13 @@ import re
 import sys
 from collections.abc import Mapping
 
+from pipo_cli.engine.starting import USUAL_PORT
 from pipo_cli.service.environment import environment_file_of
 from pipo_cli.service.marker import Service, marker_of
 from pipo_lang.errors import PipoError
 from pipo_runner.home import Home
 
-__all__ = ["USUAL_PORT", "service_for", "unit_text"]
-
-USUAL_PORT = 4747
+__all__ = ["service_for", "unit_text"]
 
 _UNIT = """\
 # `pipo service install` writes this file anew. Make your own changes with `systemctl edit`.

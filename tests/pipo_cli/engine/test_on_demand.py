@@ -1,5 +1,6 @@
 """How commands come by an engine, with real processes."""
 
+import io
 import json
 import os
 import re
@@ -12,11 +13,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pipo_cli.engine import link
+from pipo_cli.engine import link, starting
 from pipo_cli.service.marker import marker_of
 from pipo_engine.presence import find_engine
 from pipo_runner.control.processes import is_alive
 from tests.support.process import PIPO, pipo_run, wait_for
+from tests.support.systemd import Systemd
 from tests.support.terminal import on_terminal
 
 
@@ -114,7 +116,33 @@ def test_with_no_engine_to_be_had_a_command_says_why_and_does_without(site):
         assert re.findall(r"(?m)^  \S+config.yaml:1:.* key '(\w+)'", done.stderr) == ["tll", "idel"]
 
 
-def test_a_service_alone_starts_the_engine_of_its_home(site, operator_at):
+def test_of_a_traceback_the_error_is_the_reason():
+    said = b"  + Exception Group Traceback\n    | OSError: no room\n    +----------\n"
+    assert starting._failure(io.BytesIO(said), 1).message.endswith("start: OSError: no room")
+
+
+@pytest.mark.parametrize("word", ["test", "test.pipo"])
+def test_a_start_counts_though_the_engine_that_it_wakes_starts_the_pipeline_too(site, word):
+    assert site.define().pipo("start", "test.pipo").returncode == 0
+    site.pipo("engine", "stop")
+    assert "the next engine starts it again" in site.pipo("status", "--no-engine").stdout
+    site.define(description="edited")
+    started = answer(site.pipo("start", word, "--detached", "--json"))["result"]
+    assert (started["version"], started["detached"]) == (2, True)
+
+    site.pipo("engine", "stop")
+    assert "already running" in site.pipo("start", word).stderr
+    assert site.pid_of() == started["pid"]
+
+
+def test_a_start_gives_the_public_address(site):
+    site.configure(public_url="https://pipo.example.com/").define()
+    shown = site.pipo("start", "test.pipo").stdout
+    assert "input: POST https://pipo.example.com/in/test (public" in shown
+
+
+def test_a_service_alone_starts_the_engine_of_its_home(site, operator_at, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", Systemd(tmp_path).env["PATH"])
     unit = site.folder / "pipo.service"
     unit.touch()
     marker = {"home": site.at.path, "unit_file": str(unit), "is_system": False}
@@ -198,3 +226,11 @@ def test_an_engine_that_ends_just_before_a_change_is_replaced(site, operator_at,
     operator = operator_at(site)
     assert operator.json("push", "test", "--data", "{}")["engine"] == "up"
     assert operator.json("packets", "test")["total"] == 1
+
+
+def test_a_relative_path_in_a_deleted_folder_says_so(site, operator_at, monkeypatch):
+    operator, gone = operator_at(site.define()), site.folder / "gone"
+    gone.mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert "working folder has been deleted" in operator("start", "../test.pipo").err
