@@ -2,6 +2,7 @@
 
 import trio
 
+from pipo_connectors.capabilities.journals import Place
 from pipo_engine.engine import Engine
 from pipo_engine.events.items import Hole, Item, time_of, with_holes
 from pipo_engine.events.journals import Extent, Stirrings, extent_of, seq_before_newest
@@ -29,7 +30,7 @@ class Follower:
         self._engine = engine
         self._path = engine.home.journal_of(name)
         self._stirrings = Stirrings(self._path)
-        self._made_at: int | None = None
+        self._end: Place | None = None  # of the journal, at the last look
         self._complaint: str | None = None
 
     def may_have_news(self, *, in_doubt_for: float = 0) -> bool:
@@ -43,7 +44,7 @@ class Follower:
         seq = extent.last_seq
         if count:
             seq = await self._engine.threads.run(seq_before_newest, self._path, count, abandon=True)
-        self.seq, self._made_at = seq, extent.made_at
+        self.seq, self._end = seq, extent.end
 
     async def read(
         self, *, limit: int = _PAGE, most_behind: int | None = MOST_BEHIND, since: int = 0
@@ -55,11 +56,11 @@ class Follower:
         """
         extent, name, seq = await self._extent(), self.name, self.seq
         items: list[Item] = []
-        if extent.last_seq < seq or self._made_at not in (None, extent.made_at):
-            is_restored = self._made_at is not None and self._made_at == extent.made_at
-            seq = extent.last_seq if is_restored else 0  # a backup's events have been seen
+        if extent.last_seq < seq or extent.shared_seq is not None:
+            # A backup's own events have been seen.
+            seq = min(seq, extent.shared_seq or 0)
             items.append(Hole.replaced(name, self.seq, seq, now_ms()))
-        if extent.last_at < since:
+        if (extent.end.at if extent.end else 0) < since:
             seq = extent.last_seq
         has_more = False
         if seq < extent.last_seq:
@@ -71,7 +72,7 @@ class Follower:
             if found:  # or the journal has just been replaced, as the next read will see
                 items += found
                 seq, has_more = page["last_seq"], page["more"]
-        self.seq, self._made_at, self.is_behind = seq, extent.made_at, has_more
+        self.seq, self._end, self.is_behind = seq, extent.end, has_more
         return [each for each in items if time_of(each) >= since] if since else items
 
     async def try_to_read(self, *, most_behind: int = MOST_BEHIND, since: int = 0) -> list[Item]:
@@ -87,7 +88,7 @@ class Follower:
         return items
 
     async def _extent(self) -> Extent:
-        return await self._engine.threads.run(extent_of, self._path, abandon=True)
+        return await self._engine.threads.run(extent_of, self._path, self._end, abandon=True)
 
     async def _page(self, after: int, limit: int, *, expected: int) -> results.Events:
         await self._engine.part(Pace).wait_to_read(min(limit, expected))

@@ -1,30 +1,27 @@
 """Tell whether a journal has new events, without troubling its runner or reading any of them."""
 
-import functools
-import os
-from contextlib import suppress
-from importlib import resources
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pipo_runner.journal.fragments import with_fragments
-from pipo_runner.journal.opening import named_queries
-from pipo_runner.journal.peeking import peek
+from pipo_connectors.capabilities.journals import Place
+from pipo_engine.stamps import Stamp, journal_stamp
+from pipo_runner.following.places import last_place, last_place_by, still_holds
+from pipo_runner.following.snapshots import snapshot_of
 
 __all__ = ["Extent", "Stirrings", "extent_of", "seq_before_newest"]
 
 
 class Extent(NamedTuple):
-    made_at: int | None = None  # tells a journal from the one that it replaced
     last_seq: int = 0
-    last_at: int = 0
+    end: Place | None = None  # by which the next look knows the journal again
+    shared_seq: int | None = None  # if it is another journal: the last event that both have
 
 
 class Stirrings:
     """Says when a journal is worth a look. Times are in seconds, on any steady clock."""
 
     def __init__(self, path: str) -> None:
-        self._files = (path, f"{path}-wal")
-        self._seen: list[int] | None = None
+        self._path = path
+        self._seen: Stamp | None = None
         self._changed_at = self._looked_at = 0.0
 
     def is_due(self, now: float, *, in_doubt_for: float = 0) -> bool:
@@ -32,13 +29,8 @@ class Stirrings:
 
         So every change is followed by further looks, each after twice as long a wait.
         """
-        seen: list[int] = []
-        for file in self._files:
-            with suppress(OSError):
-                status = os.stat(file)
-                # A reader makes an empty log, which is no news.
-                seen += [status.st_ino, status.st_mtime_ns, status.st_size] * bool(status.st_size)
-        if seen != self._seen:
+        seen = journal_stamp(self._path)
+        if not seen or seen != self._seen:
             self._seen, self._changed_at = seen, now
         quiet = self._looked_at - self._changed_at
         if is_due := quiet < in_doubt_for or now - self._looked_at >= quiet:
@@ -46,25 +38,18 @@ class Stirrings:
         return is_due
 
 
-def extent_of(path: str) -> Extent:
+def extent_of(path: str, earlier_end: Place | None = None) -> Extent:
     """Blocks. A journal that is missing is an empty one. Raises `PipoError`."""
-    return Extent(*_row(path, "extent"))
+    with snapshot_of(path, code="unavailable") as ask:
+        if not ask:
+            return Extent()
+        extent = Extent(ask("bounds", seq=0)[1], last_place(ask))
+        if earlier_end and not still_holds(ask, earlier_end):
+            return extent._replace(shared_seq=last_place_by(ask, earlier_end.at).seq)
+        return extent
 
 
 def seq_before_newest(path: str, count: int) -> int:
     """Blocks. Raises `PipoError`."""
-    return int(next(iter(_row(path, "before_newest", count=count)), 0))
-
-
-def _row(path: str, query: str, **parameters: object) -> Any:
-    if not os.path.isfile(path):
-        return ()
-    hint = "`pipo doctor` checks it"
-    with peek(path, _queries(), code="unavailable", what="the journal", hint=hint) as ask:
-        return ask(query, **parameters) if ask else ()
-
-
-@functools.cache
-def _queries() -> dict[str, str]:
-    files = (resources.files(each) / "queries.sql" for each in ("pipo_runner.history", __package__))
-    return with_fragments({k: v for file in files for k, v in named_queries(file).items()})
+    with snapshot_of(path, code="unavailable") as ask:
+        return int(ask("before_newest", count=count)[0]) if ask else 0

@@ -14,7 +14,7 @@ import trio
 
 from pipo_engine.engine import Engine
 from pipo_engine.operations.lifecycle import Info
-from pipo_engine.views.stamps import stamp_of
+from pipo_engine.stamps import journal_stamp
 from pipo_lang.errors import PipoError
 from pipo_runner.history.offline import masked_offline
 from pipo_runner.history.resting import Resting
@@ -59,7 +59,7 @@ class Journals:
         name = info["name"]
         path = self._engine.home.journal_of(name)
         # A commit shows only some time after its write, so a live writer's files prove nothing.
-        stamp = None if info["pid"] else stamp_of(path, f"{path}-wal")
+        stamp = None if info["pid"] else journal_stamp(path)
         glance = self._recalled(name, (stamp, day, zone))
         if glance and glance.own_day and glance.own_day.start <= now < glance.own_day.end:
             return glance

@@ -11,12 +11,12 @@ import trio
 
 from pipo_engine.engine import Engine
 from pipo_engine.operations.views import AgentBudget, InFull, Resources, Statuses
+from pipo_engine.stamps import Stamp, stamp_of
 from pipo_engine.supervision.pipeline import Pipeline
 from pipo_engine.views.describing import described
 from pipo_engine.views.journals import Glance, Journals
 from pipo_engine.views.resources import ResourceMeter
 from pipo_engine.views.runners import Runners
-from pipo_engine.views.stamps import Stamp, stamp_of
 from pipo_lang.errors import PipoError
 from pipo_runner.config import Config
 from pipo_runner.config.loading import load_config

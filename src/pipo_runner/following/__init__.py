@@ -1,1 +1,1 @@
-"""Read the events of other pipelines out of their journals, for the `events` input."""
+"""Read the events of pipelines out of their journals, for the `events` input and the engine."""

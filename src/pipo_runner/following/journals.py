@@ -1,14 +1,14 @@
 """Page through the events of other pipelines, and find the place again in a changed journal."""
 
 import re
-import sys
 from collections.abc import Callable, Sequence
 
 from pipo_connectors.capabilities.journals import Found, Page, Place
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_json, write_stored_json
 from pipo_runner.following.generations import generations_of
-from pipo_runner.following.snapshots import Ask, snapshot_of
+from pipo_runner.following.places import last_place, last_place_by, row_holding, still_holds
+from pipo_runner.following.snapshots import snapshot_of
 from pipo_runner.history.showing import Screen
 from pipo_runner.home import Home
 
@@ -41,23 +41,23 @@ class HomeJournals:
 
     def end_of(self, pipeline: str) -> Place | None:
         with snapshot_of(self._journal_of(pipeline)) as ask:
-            return _row_holding(ask, sys.maxsize) if ask else None
+            return last_place(ask) if ask else None
 
     def read(self, pipeline: str, after: Place, types: Sequence[str]) -> Page:
         with snapshot_of(self._journal_of(pipeline)) as ask:
             if not ask:
                 return Page([], after)
             place, notice = after, None
-            if not (after.row and _still_holds(ask, after)):
-                place = Place(*ask("last_row_by", at=after.at) or [after.at])
+            if not (after.row and still_holds(ask, after)):
+                place = last_place_by(ask, after.at)
                 if after.row:
                     notice = f"the journal of {pipeline} was replaced; only newer events follow"
             following, _ = ask("bounds", seq=place.seq)
-            end = _row_holding(ask, (following or place.seq) + _EVENTS_SCANNED)
+            end = row_holding(ask, (following or place.seq) + _EVENTS_SCANNED)
             if not end or end.seq <= place.seq:
                 return Page([], place, notice=notice)
             # A stop may have come between two events of one row.
-            row_end = max(place.seq, (_row_holding(ask, place.seq) or place).seq)
+            row_end = max(place.seq, (row_holding(ask, place.seq) or place).seq)
             if place.row and following and following > row_end + 1:
                 notice = f"some events of {pipeline} were removed before they could be read"
             stored, is_cut = ask(
@@ -70,7 +70,7 @@ class HomeJournals:
             )
             rows = sorted(read_stored_json(stored))
             if is_cut:
-                end = _row_holding(ask, rows[-1][0]) or end
+                end = row_holding(ask, rows[-1][0]) or end
             has_more = ask("bounds", seq=end.seq)[0] is not None
         return Page(self._found(rows, place, types), end, has_more, notice)
 
@@ -95,20 +95,6 @@ class HomeJournals:
             hint = "list it in pipelines"
             raise PipoError("breach", f"this input may not follow {pipeline}", hint=hint)
         return self._home.journal_of(pipeline)
-
-
-def _row_holding(ask: Ask, seq: int) -> Place | None:
-    """The end of the row that has this event or, if that is gone, of the last one before."""
-    row = ask("row_holding", seq=seq)
-    return Place(*row) if row else None
-
-
-def _still_holds(ask: Ask, place: Place) -> bool:
-    """Retention leaves a hole at the place. A restored or new journal has another row, or ends."""
-    row = _row_holding(ask, place.seq)
-    if row and row.seq >= place.seq:
-        return (row.at, row.row) == (place.at, place.row)
-    return bool(ask("bounds", seq=place.seq)[1] >= place.seq)
 
 
 def _needle(type: str) -> str:

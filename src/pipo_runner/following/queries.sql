@@ -15,6 +15,14 @@ select (select min(seq) from steps where seq > :seq), max(
     coalesce((select cast(value as integer) from facts where name = 'next_seq'), 1)
 ) - 1;
 
+-- name: before_newest
+-- The seq that the newest :count events follow, however many were removed between them.
+select coalesce(max(seq + events - :count - 1), 0) from (
+    select seq, sum(json_array_length(events)) over (order by seq desc) as events
+    from (select seq, events from steps order by seq desc limit :count)
+)
+where events >= :count;
+
 -- name: rows
 -- Searching the text lets SQLite pass over the many rows of a busy pipeline without parsing them.
 -- An event of the pipeline's own is put down to the packet that moved last before it.

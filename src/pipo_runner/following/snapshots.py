@@ -16,13 +16,13 @@ __all__ = ["Ask", "snapshot_of"]
 
 
 @contextmanager
-def snapshot_of(path: str) -> Iterator[Ask | None]:
+def snapshot_of(path: str, *, code: str = "journal") -> Iterator[Ask | None]:
     """None while there is no journal. Raises `PipoError` for one that cannot be read."""
     if not os.path.exists(path):
         yield None
         return
     hint = "its events follow once it can; `pipo status` on that pipeline may say more"
-    with peek(path, _queries(), code="journal", what="the journal", hint=hint) as ask:
+    with peek(path, _queries(), code=code, what="the journal", hint=hint) as ask:
         yield ask
 
 

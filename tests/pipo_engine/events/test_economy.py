@@ -1,3 +1,5 @@
+import os
+
 import trio
 
 from pipo_engine.events.journals import Stirrings
@@ -10,6 +12,7 @@ def test_a_quiet_journal_is_looked_at_ever_more_rarely(tmp_path):
     (tmp_path / "journal.db-wal").touch()
     assert not stirrings.is_due(100)
     (tmp_path / "journal.db-wal").write_text("a commit")
+    os.utime(tmp_path / "journal.db-wal", (1, 1))
     assert [now for now in range(101, 106) if stirrings.is_due(now)] == [101, 102, 103, 105]
 
 

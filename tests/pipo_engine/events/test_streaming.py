@@ -182,6 +182,31 @@ async def test_removed_events_and_a_replaced_journal_are_gaps(site):
         assert again.ids[0] == "a:2"
 
 
+async def test_a_restored_backup_is_a_gap_even_once_it_has_outgrown_the_journal(site):
+    folder, backup = site.at.folder_of("a"), site.folder / "backup"
+
+    async def run_on(packets):
+        await engine.perform("start", {"name": "a"})
+        for _ in range(packets):
+            await push(engine, "a")
+        await engine.perform("stop", {"name": "a"})
+
+    async with running(site, "a") as (engine, client):
+        await engine.perform("stop", {"name": "a"})
+        kept = len(await journal_ids(engine, "a"))
+        shutil.copytree(folder, backup)
+        await run_on(1)
+        last_id = (await engine.perform("events"))["last_id"]
+        shutil.rmtree(folder)
+        shutil.copytree(backup, folder)
+        await run_on(3)
+        ids = await journal_ids(engine, "a")
+        async with listening(client, last_id) as every:
+            await every.until(id=ids[-1])
+        assert [each["after"] for each in every.heard["gap"]] == [last_id]
+        assert every.ids == ids[kept:]
+
+
 async def test_who_falls_behind_gets_a_gap_and_goes_on(site, monkeypatch):
     monkeypatch.setattr(ring, "MOST_FRAMES", 5)
     async with running(site, "a") as (engine, client):

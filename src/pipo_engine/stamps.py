@@ -3,7 +3,7 @@
 import os
 import time
 
-__all__ = ["Stamp", "stamp_of"]
+__all__ = ["Stamp", "journal_stamp", "stamp_of"]
 
 Stamp = tuple[tuple[int, int, int] | None, ...]
 
@@ -27,3 +27,7 @@ def stamp_of(*paths: str) -> Stamp | None:
             return None
         marks.append((status.st_ino, status.st_size, status.st_mtime_ns))
     return tuple(marks)
+
+
+def journal_stamp(path: str) -> Stamp | None:
+    return stamp_of(path, f"{path}-wal")
