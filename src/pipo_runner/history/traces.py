@@ -14,16 +14,14 @@ from pipo_runner.journal.hiding import parsed
 
 __all__ = ["trace_of"]
 
-# Units of a family, commits of a unit, and bytes of payloads in all.
-_BOUNDS = {"units": 200, "first": 20, "last": 80, "others": 400, "bytes": 4 << 20}
-_WHOLE_BYTES = 256 << 20
+# Units of a family, and commits of a unit.
+_BOUNDS = {"units": 200, "first": 20, "last": 80, "others": 400}
 
 Trace = dict[str, Any]
 
 
-def trace_of(id: str, reader: Reader, screen: Screen, *, whole: bool) -> Trace:
-    bounds = _BOUNDS | ({"bytes": _WHOLE_BYTES} if whole else {})
-    units, rows, purge = reader.ask("family", id=id, **bounds)
+def trace_of(id: str, reader: Reader, screen: Screen, *, payload_bytes: int) -> Trace:
+    units, rows, purge = reader.ask("family", id=id, bytes=payload_bytes, **_BOUNDS)
     rows_of = defaultdict(list)
     for row in sorted(rows):
         rows_of[row[1]].append(row)

@@ -21,6 +21,8 @@ from pipo_runner.operations import arguments
 __all__ = ["History", "InFlight", "LastStart", "Outline"]
 
 _EVENT_PAGE_BYTES = 4 << 20
+_TRACE_BYTES = 4 << 20
+_WHOLE_TRACE_BYTES = 256 << 20
 _ACTIVITY = ("packet.escalated", "packet.resolved", "version.applied")
 _WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
 
@@ -101,7 +103,11 @@ class History:
         return self.packets(dead)
 
     def packet(self, args: arguments.Packet) -> Answer:
-        return trace_of(args.packet_id, self._reader, self._screen, whole=args.whole)
+        most = _WHOLE_TRACE_BYTES if args.whole else _TRACE_BYTES
+        return trace_of(args.packet_id, self._reader, self._screen, payload_bytes=most)
+
+    def packet_without_data(self, id: str) -> Answer:
+        return trace_of(id, self._reader, self._screen, payload_bytes=0)
 
     def outcomes(self, ids: Sequence[str]) -> list[Answer]:
         """An unknown packet has no state."""

@@ -55,6 +55,7 @@ class Rig:
         (answer(200), True, False, 0),
         (answer(202, b"\xff not protobuf"), True, False, 0),
         (answer(200, PARTIAL), True, False, 1),
+        (answer(200, b"a page" * 20_000), False, False, 1),
         (answer(307, location="/elsewhere"), False, False, 1),
         *((answer(status, b"an echo"), False, False, 1) for status in (400, 401, 500)),
         *((answer(status), False, True, 1) for status in (429, 502, 503, 504)),

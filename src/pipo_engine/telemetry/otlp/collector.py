@@ -23,6 +23,7 @@ Signal = Literal["traces", "metrics"]
 
 _RETRYABLE = (429, 502, 503, 504)
 _UNFOLLOWED = range(200, 400)  # as a success, a redirect comes back to us
+_UNREADABLE_SUCCESS = ("too_large", "decode")  # whoever answered has had the request
 _TIMEOUT_S = 10
 _MOST_ANSWER_BYTES = 1 << 16
 _LONGEST_BACKOFF_S = 60
@@ -58,6 +59,9 @@ class Collector:
         try:
             answer = await self._post(signal, body)
         except PipoError as error:
+            if error.code in _UNREADABLE_SUCCESS:
+                self._tell(signal, error.code, error.message, "check engine.otlp's endpoint")
+                return Sent(False)
             is_reading = self._headers is None
             hint = error.hint if is_reading else "check engine.otlp, and that the collector is up"
             self._tell(signal, error.code if is_reading else "unreached", error.message, hint)

@@ -4,8 +4,10 @@ The journals are the queue. A pipeline that settles packets faster than they are
 behind, until its follower skips: a trace is then missing as a whole, never in part.
 """
 
+import time
 from collections import deque
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 
 import attrs
 import trio
@@ -15,11 +17,11 @@ from opentelemetry.proto.trace.v1.trace_pb2 import ScopeSpans, Span
 from pipo_engine.engine import Engine
 from pipo_engine.events.follower import Follower
 from pipo_engine.events.items import Hole
-from pipo_engine.supervision.pipeline import Pipeline
 from pipo_engine.telemetry.gathering import TraceTally
 from pipo_engine.telemetry.otlp.attributes import Origin
 from pipo_engine.telemetry.otlp.spans import SETTLING, is_sampled, spans_of
 from pipo_lang.errors import PipoError
+from pipo_runner.history.view import History
 
 __all__ = ["Batch", "Tracer"]
 
@@ -27,7 +29,6 @@ _MOST_SPANS = 4000  # about 1 MB
 _EVENTS_A_BATCH = 2000  # shared among the pipelines that have news
 _LONGEST_PAGE = 1000
 _MOST_BEHIND = 10_000
-_PATIENCE_S = 1  # then the journal answers for a runner that is stuck
 
 
 class Batch:
@@ -75,39 +76,42 @@ class Tracer:
         """Every pipeline gets at least one trace in. Nothing is lost if this is cancelled."""
         known = self._engine.supervisor.known
         self._trails = {each.name: self._trail_of(each.name) for each in known}
-        due = [
-            (pipeline, trail)
-            for pipeline, trail in zip(known, self._trails.values(), strict=True)
-            if trail.settled or trail.follower.may_have_news()
-        ]
-        deadline = trio.current_time() + within_s
+        trails = self._trails.values()
+        due = [each for each in trails if each.settled or each.follower.may_have_news()]
+        deadline = time.monotonic() + within_s
         async with trio.open_nursery() as nursery:
-            for pipeline, trail in due:
+            for trail in due:
                 page = min(_EVENTS_A_BATCH // len(due) + 1, _LONGEST_PAGE)
-                nursery.start_soon(self._fill_from, pipeline, trail, page, deadline)
+                nursery.start_soon(self._fill_from, trail, page, deadline)
 
     def _trail_of(self, name: str) -> _Trail:
         if name not in self._trails:
             self._trails[name] = _Trail(Follower(self._engine, name))
         return self._trails[name]
 
-    async def _fill_from(self, pipeline: Pipeline, trail: _Trail, page: int, until: float) -> None:
-        await self._trace_settled(pipeline, trail, until)
+    async def _fill_from(self, trail: _Trail, page: int, until: float) -> None:
+        await self._trace_settled(trail, until)
         if not trail.settled:
             with suppress(PipoError):  # its status says what is wrong with the journal
                 await self._read_on(trail, page)
-            await self._trace_settled(pipeline, trail, until)
+            await self._trace_settled(trail, until)
 
-    async def _trace_settled(self, pipeline: Pipeline, trail: _Trail, until: float) -> None:
-        while trail.settled and self.batch.spans < _MOST_SPANS:
-            spans = await _spans_from(pipeline, *trail.settled[0])
+    async def _trace_settled(self, trail: _Trail, until: float) -> None:
+        name, room = trail.follower.name, _MOST_SPANS - self.batch.spans
+        if not trail.settled or room <= 0:
+            return
+        path, settled = self._engine.home.journal_of(name), list(trail.settled)
+        traces = await self._engine.threads.run(
+            _read_traces, path, name, settled, room, until, abandon=True
+        )
+        for spans in traces:
+            if self.batch.spans >= _MOST_SPANS:  # other pipelines have added theirs meanwhile
+                break
             trail.settled.popleft()
             if spans:
-                self.batch.add(pipeline.name, spans)
+                self.batch.add(name, spans)
             else:
                 self._tally.outcomes["unreadable"] += 1
-            if trio.current_time() >= until:
-                break
 
     async def _read_on(self, trail: _Trail, page: int) -> None:
         before = trail.follower.seq
@@ -121,10 +125,23 @@ class Tracer:
                 trail.settled.append((id, event["at"]))
 
 
-async def _spans_from(pipeline: Pipeline, id: str, settled_at: int) -> list[Span]:
-    """None for a packet that has been purged or has expired meanwhile."""
+def _read_traces(
+    path: str, name: str, settled: Sequence[tuple[str, int]], room: int, until: float
+) -> list[list[Span]]:
+    """Blocks. One or more, in order. A packet that can no longer be read has no spans."""
+    traces: list[list[Span]] = []
+    # No text that could hold a secret gets into a span, so there is nothing to mask.
+    with suppress(PipoError), closing(History(path, mask=str)) as history:
+        for id, settled_at in settled:
+            traces.append(spans := _spans_from(history, name, id, settled_at))
+            if (room := room - len(spans)) <= 0 or time.monotonic() >= until:
+                break
+    return traces or [[] for _ in settled]
+
+
+def _spans_from(history: History, name: str, id: str, settled_at: int) -> list[Span]:
     try:
-        trace = (await pipeline.ask("packet", {"packet_id": id}, patience_s=_PATIENCE_S)).result
+        trace = history.packet_without_data(id)
     except PipoError:
         return []
-    return spans_of(pipeline.name, trace, settled_at) if trace["packet"] else []
+    return spans_of(name, trace, settled_at) if trace["packet"] else []
