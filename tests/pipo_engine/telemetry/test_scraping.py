@@ -13,7 +13,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from pipo_engine.telemetry.metrics import METRICS
 from pipo_engine.telemetry.prometheus import name_of
 from tests.support.api import owned, refusal
+from tests.support.paid_agent import with_paid_agent
 from tests.support.virtual import PUSH
+from tests.support.web import Reply, serving
 from tests.support.workspace import until
 
 TOKEN = "a-token-only-for-scraping"
@@ -94,6 +96,41 @@ async def test_a_blocked_packet_shows_through_a_stuck_runner_and_a_crash(site):
         again = await scrape_when(client, ("pipo_pipeline_up", "test"), 1)
         assert again["pipo_pipeline_restarts_total", "test"] == 1
         assert again["pipo_packets_accepted_total", "test"] == 1
+
+
+async def test_an_outage_shows_with_the_packets_that_it_holds(site):
+    async with serving(lambda _: Reply(503)) as api, owned(site) as (engine, client):
+        site.define(input=PUSH, concurrency=1, output={"to": "http", "with": {"url": api.url}})
+        await engine.perform("start_file", {"file": str(site.file)})
+        assert (await scrape(client))["pipo_pipeline_outages", "test"] == 0
+        for n in range(60):
+            await engine.supervisor.ask("test", "push", {"data": n})
+        found = await scrape_when(client, ("pipo_pipeline_outages", "test"), 1)
+        assert 0 < found["pipo_step_outage_held", "test", "output"] <= 40
+
+        api.handler = lambda _: Reply()
+        found = await scrape_when(client, ("pipo_pipeline_outages", "test"), 0)
+        assert ("pipo_step_outage_held", "test", "output") not in found
+
+
+async def test_spending_and_an_escalation_show_running_and_stopped(site):
+    label = with_paid_agent(site.configure(agent_budget={"per_day": 5}))
+    nodes = {"label": label, "lower": LOWER | {"on_error": {"then": "agent"}}}
+    site.define(input=PUSH, nodes=nodes, agent={"control": True}, agent_budget={"per_day": 9})
+    expected = {
+        ("pipo_packets_escalated", "test"): 1,
+        ("pipo_packets_pending", "test"): 1,
+        ("pipo_agent_spent_today_usd", "test"): 1.25,
+        ("pipo_home_agent_spent_today_usd",): 1.25,
+        ("pipo_home_agent_budget_usd",): 5,
+    }
+    async with owned(site) as (engine, client):
+        await engine.perform("start_file", {"file": str(site.file)})
+        await engine.supervisor.ask("test", "push", {"data": {}})
+        running = await scrape_when(client, ("pipo_packets_escalated", "test"), 1)
+        await engine.perform("stop", {"name": "test", "now": True})
+        for found in (running, await scrape(client)):
+            assert {key: found[key] for key in expected} == expected
 
 
 async def test_the_scrape_token_opens_the_metrics_and_nothing_else(site):

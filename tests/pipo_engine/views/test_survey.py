@@ -13,13 +13,10 @@ from pipo_engine.operations.table import OPERATIONS
 from pipo_engine.views import journals
 from pipo_lang.errors import PipoError
 from pipo_runner.supervised.wishes import Wish
+from tests.support.paid_agent import with_paid_agent
 from tests.support.workspace import http
 
 FAILING = {"transform": "map", "with": {"data": {"at": "${iso(data.at)}"}}}
-CLAUDE = """#!/bin/sh
-[ "$1" = -p ] || exec echo '{"loggedIn": true}'
-echo '{"type": "result", "structured_output": {}, "total_cost_usd": 1.25}'
-"""
 
 
 async def read(engine, op, **args):
@@ -170,14 +167,7 @@ async def test_a_jam_shows_in_the_list(site):
 
 
 async def test_the_budget_follows_the_spending_and_the_config(site):
-    (site.home / "claude").write_text(CLAUDE)
-    (site.home / "claude").chmod(0o755)
-    (site.folder / "answer.json").write_text('{"type": "object"}')
-    config = site.home / "config.yaml"
-    agents = {"agents": {"claude_code": {"command": "./claude"}}}
-    config.write_text(json.dumps(json.loads(config.read_text()) | agents))
-    node = {"agent": "claude_code", "with": {"prompt": "Label it", "schema": "answer.json"}}
-    site.define(nodes={"label": node}, agent_budget={"per_day": 9})
+    site.define(nodes={"label": with_paid_agent(site)}, agent_budget={"per_day": 9})
     async with site.engine() as (engine, _):
         await start(engine, str(site.file))
         await start(engine, site.write("thrifty"))
@@ -193,7 +183,7 @@ async def test_the_budget_follows_the_spending_and_the_config(site):
         budget = await read(engine, "agent_budget")
         assert (budget["spent_usd"], budget["per_day"]) == (1.25, 5)
         assert budget["resets_at"].endswith("T18:30:00.000Z")
-        config.write_text("engine: [")
+        (site.home / "config.yaml").write_text("engine: [")
         assert await read(engine, "agent_budget") == budget
         assert (await by_name(engine))["test"]["journal"]["stats"]["agent_spend_today"] == 1.25
 

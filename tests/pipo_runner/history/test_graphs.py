@@ -80,6 +80,22 @@ async def test_copies_count_at_their_steps_and_their_packet_once_in_this_run(wor
     assert (passes["input"][0], passes["a"][0], passes["output"][0]) == (2, 2, 4)
 
 
+async def test_each_turn_of_a_loop_and_each_replay_is_a_pass_but_a_retry_is_not(workspace):
+    count = {"transform": "map", "with": {"data": {"n": "${data.n + 1}"}}}
+    loop = {"back_to": "count", "until": "data.n == 3", "max": 2}
+    retried = FAILING | {"on_error": {"retry": 2, "delay": "1ms"}}
+    workspace.define(nodes={"count": count | {"loop": loop}, "stamp": retried})
+    async with workspace.running() as live:
+        await live.offer([{"n": 0}, {"n": 9}])
+        await until(lambda: workspace.states() == ["dead_lettered"] * 2)
+        before = counts(await live.do("graph"))
+        dead = [each for each in workspace.units() if each["error"]["node"] == "stamp"]
+        await live.do("replay", ids=[dead[0]["id"]])
+        await until(lambda: workspace.states() == ["dead_lettered"] * 2)
+    assert (before["count"], before["stamp"]) == ((6, 5, 1, 0), (1, 0, 1, 0))
+    assert counts(at_rest(workspace, "graph")) == before | {"stamp": (2, 0, 2, 0)}
+
+
 async def test_activity_lists_escalations_resolutions_and_versions_newest_first(workspace):
     environ = {"KEY": "hunter2-hunter2"}
     keys = {"secrets": {"key": "env:KEY"}, "agent": {"control": True}}
