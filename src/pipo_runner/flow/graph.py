@@ -101,7 +101,7 @@ class Graph:
         order_by = pipeline.order_by
         self.order_by = self._compiled(order_by) if order_by else None
         self.paces = paces_of(pipeline)
-        # Their packets are only reshaped on the way to their first effect: none ends or prints.
+        # Their packets are only reshaped on the way to their first effect, unless that fails.
         self.straight_inputs = frozenset(
             name for name, entry in self.inputs.items() if self._leads_straight_on(entry.readers)
         )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from pipo_runner.flow.moves import Transition, Wait
+from pipo_runner.flow.moves import Hold, Transition, Wait
 from pipo_runner.flow.units import Unit
 from pipo_runner.scheduler.backlog import Backlog
 from pipo_runner.scheduler.dispatch import Dispatch
@@ -41,6 +41,7 @@ class Scheduler:
         self.arrivals = 0  # so far
         self.version_in_force = 0
         self._paged_last = False
+        self._last_in_commit: Transition | None = None  # of the moves that pages gave
         # For the agent: the started units, and the places that are still in the backlog.
         self._handed_over: set[int] = set()
         self._handed_over_up_to = 0
@@ -57,6 +58,8 @@ class Scheduler:
         if progress:
             self.dispatch.window.returned(progress, now)
             self._placing.place(progress, now, may_shed=True)
+            if (last := self._last_in_commit) and any(move is last for move in progress):
+                self._last_in_commit = None
             if self._handed_over:
                 self._spare_those_that_moved_on(progress)
         if amended:
@@ -69,6 +72,9 @@ class Scheduler:
         self.arrivals += len(arrivals)
         # A copy that settled at once must still tell its parent.
         self._backlog.add([move for move in arrivals if move.next is not None or move.unit.parent])
+        if any(isinstance(m.next, Wait) and m.unit.state == "accepted" for m in arrivals):
+            # Their steps were put off. As sleepers they would be overtaken, but not in a page.
+            self._backlog.shed(everything=True)
         self._start_more(now)
         self._backlog.shed()
 
@@ -85,15 +91,26 @@ class Scheduler:
 
     def read(
         self, asked: Due | Page, moves: Sequence[Transition], now: int, *, complete: bool
-    ) -> None:
-        """Take in resumed units. One that has events goes on once they are committed."""
-        placing = self._placing
+    ) -> list[Transition]:
+        """Take in resumed units, and give those that go on only once they are committed.
+
+        Those are the ones with events, and any of the backlog that would otherwise overtake them.
+        """
+        placing, is_page = self._placing, isinstance(asked, Page)
+        at_once, to_commit = [], []
         for move in moves:
-            if isinstance(asked, Page):
+            if is_page:
                 placing.lanes.enter(move.unit)
-            if move.events:
+            if move.events or (
+                is_page and self._last_in_commit and not isinstance(move.next, (Wait, Hold))
+            ):
                 placing.room.keep(move.unit)
-        placing.place([move for move in moves if not move.events], now)
+                to_commit.append(move)
+                if is_page:
+                    self._last_in_commit = move
+            else:
+                at_once.append(move)
+        placing.place(at_once, now)
         if isinstance(asked, Page):
             self._backlog.started_up_to = asked.up_to if complete else moves[-1].unit.place
             self._start_more(now)
@@ -101,6 +118,7 @@ class Scheduler:
             timers = self._sleepers.deadlines if asked.are_urgent else self._sleepers.timers
             for number in set(asked.numbers) - {move.unit.number for move in moves}:
                 timers.set(number, 0)
+        return to_commit
 
     @property
     def next_read_at(self) -> int | None:
@@ -192,6 +210,8 @@ class Scheduler:
                 self._handed_over.discard(move.unit.number)
 
     def _start_more(self, now: int) -> None:
+        if self._last_in_commit:
+            return
         # Units that only go to sleep leave the room as it was.
         while moves := self._backlog.start(self._spare_units, self._placing.room.spare_bytes):
             self._placing.place(moves, now)
@@ -210,6 +230,8 @@ class Scheduler:
 
     @property
     def _may_page(self) -> bool:
+        if self._last_in_commit and not self._last_in_commit.events:
+            return False  # or page after page would be committed only to keep its turn
         is_handing_over = self._backlog.started_up_to < self._handed_over_up_to
         must_page = is_handing_over or (self.pages_in_pause and self._placing.is_paused)
         return self._backlog.is_behind and (self._spare_units > 0 or must_page)

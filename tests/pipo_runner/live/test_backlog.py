@@ -1,7 +1,10 @@
+import json
+
 import pytest
 import trio
 
 from tests.support.virtual import PUSH, Endpoint, running, to_http
+from tests.support.workspace import to_file
 
 BACKLOG = 2500
 NODES = {"keep": {"filter": "true"}}  # so that the journal shows which were taken up
@@ -45,3 +48,26 @@ async def test_the_first_steps_of_a_packet_far_behind_the_others(
             await live.push({"n": n})
         assert workspace.states()[-2:] == states
     assert sorted(data["n"] for data in endpoint.data if data["n"] < 5) == sent
+
+
+@pytest.mark.parametrize("cause", ["a pause", "a backlog"])
+async def test_packets_whose_steps_had_to_wait_are_not_overtaken(
+    workspace, autojump_clock, monkeypatch, cause
+):
+    """Or an upsert would end on an older value."""
+    if cause == "a backlog":
+        monkeypatch.setattr("pipo_runner.scheduler.backlog._MOST_UNITS", 64)
+        monkeypatch.setattr("pipo_runner.scheduler.placing._RESIDENT_UNITS", 32)
+    shape = {"transform": "map", "with": {"data": {"id": "${meta.packet_id}"}}}
+    workspace.define(input=PUSH, nodes={"shape": shape}, output=to_file())
+    async with running(workspace) as live:
+        if cause == "a pause":
+            await live.do("pause")
+        await live.offer([{}] * 600)
+        if cause == "a pause":
+            await live.do("resume")
+        for _ in range(100):
+            await live.offer([{}] * 4)
+    ids = [json.loads(line)["data"]["id"] for line in workspace.text("out.txt").splitlines()]
+    assert len(ids) == 1000
+    assert ids == sorted(ids)
