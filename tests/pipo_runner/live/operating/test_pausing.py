@@ -111,3 +111,13 @@ async def test_a_draining_pipeline_takes_no_new_work(workspace, autojump_clock):
             "rollback": {"version": 1},
         }.items():
             assert (await refusal(live, op, **args)).code == "invalid_state"
+
+
+@pytest.mark.parametrize("op", ["drain", "stop"])
+async def test_a_stop_is_in_the_journal_before_it_is_answered(workspace, autojump_clock, op):
+    """Or a power cut right after the answer would undo it."""
+    async with running(workspace.define(input=PUSH)) as live:
+        await live.push({})
+        await live.do(op)
+        facts = workspace.query("select * from facts", db=workspace.journal)
+        assert {fact["name"]: fact["value"] for fact in facts}.get("stopping") == "true"
