@@ -9,6 +9,7 @@ from pipo_connectors.capabilities.routes import Refusal
 __all__ = ["MOST_HEAD_BYTES", "Message", "RequestParser"]
 
 MOST_HEAD_BYTES = 32 << 10
+_MOST_HEADERS = 100  # short ones take many times their size in memory
 
 
 class Message:
@@ -74,6 +75,9 @@ class RequestParser:
         if not message.method:
             name, value, headers = name.lower(), value.rstrip(b" \t"), message.headers
             headers[name] = headers[name] + b", " + value if name in headers else value
+            if len(headers) > _MOST_HEADERS:
+                self.fault = _head_too_large()
+                raise self.fault
 
     def on_headers_complete(self) -> None:
         if self._head_bytes > MOST_HEAD_BYTES:
@@ -111,4 +115,5 @@ class RequestParser:
 
 
 def _head_too_large() -> Refusal:
-    return Refusal(431, f"the headers exceed {MOST_HEAD_BYTES} bytes", hint="send fewer headers")
+    message = f"there are over {_MOST_HEADERS} headers, or they exceed {MOST_HEAD_BYTES} bytes"
+    return Refusal(431, message, hint="send fewer headers")

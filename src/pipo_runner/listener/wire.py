@@ -49,10 +49,11 @@ class Wire:
             if sent == len(rest):
                 return
             rest = memoryview(rest)[sent:]
-            with trio.move_on_after(patience) as waiting:
-                await trio.lowlevel.wait_writable(self._socket)
-            if waiting.cancelled_caught:
-                raise TimeoutError
+            try:
+                with trio.fail_after(patience):
+                    await trio.lowlevel.wait_writable(self._socket)
+            except (trio.TooSlowError, trio.ClosedResourceError):  # `expire` wakes a writer too
+                raise TimeoutError from None
 
     async def linger(self, seconds: float) -> None:
         """Closing on unread bytes resets the connection, and the peer loses our answer."""

@@ -37,6 +37,7 @@ def echo(workspace):
         (CHUNKED + (b"400\r\n" + b" " * 1024 + b"\r\n") * 100, 413),
         (HEAD + b"X: " + b"y" * 200_000, 431),
         (HEAD + b"X: y\r\n" * 7000 + b"\r\n", 431),
+        (HEAD + b"".join(b"%d:\r\n" % name for name in range(200)), 431),
         (b"POST /elsewhere HTTP/1.1\r\n\r\n", 404),
         (b"GET /in/test HTTP/1.1\r\n\r\n", 405),
     ],
