@@ -12,6 +12,9 @@ from pipo_runner.journal.vocabulary import NAMES, is_own_event
 
 __all__ = ["Screen"]
 
+# Their source is an address, a time or a name. Another's may be a URL or a command with a secret.
+_PLAIN_SOURCES = frozenset({"http", "schedule", "system", "telegram", "pipeline"})
+
 
 class Screen:
     def __init__(self, mask: Callable[[str], str], *, withheld: str | None) -> None:
@@ -52,8 +55,9 @@ class Screen:
 
     def summary(self, row: dict[str, Any]) -> dict[str, Any]:
         meta = parsed(row["meta"]) or {}
+        show_source = self.text if row["trigger"] in _PLAIN_SOURCES else self.payload
         shown = row | {
-            "source": self.text(parsed_source(row["source"])),
+            "source": show_source(parsed_source(row["source"])),
             "upstream": meta.pop("upstream", None),
             "error": self.record(parsed(row["error"])),
         }

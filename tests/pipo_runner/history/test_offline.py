@@ -65,6 +65,19 @@ async def test_payloads_are_withheld_if_a_secret_of_any_version_cannot_be_read(w
     assert "p1n" not in json.dumps(trace)
 
 
+async def test_a_source_that_may_hold_such_a_secret_is_withheld_too(workspace):
+    workspace.define(secrets={"pin": "env:PIN"})
+    async with workspace.running(environ={"PIN": "p1n"}) as live:
+        await live.accept({"n": 1})
+        await live.do("push", data={"n": 2}, source="https://example.com/?pin=p1n")
+
+    def sources(environ):
+        return [each["source"] for each in ask(workspace, "packets", environ)["packets"]]
+
+    assert sources({"PIN": "p1n"}) == ["https://example.com/?pin=***", "127.0.0.1"]
+    assert [source[:10] for source in sources({})] == ["[withheld:", "127.0.0.1"]
+
+
 async def test_a_secret_in_a_file_is_read_from_the_pipelines_folder(workspace):
     (workspace.folder / "pin").write_text("p1n")
     (id,) = await workspace.define(secrets={"pin": "file:pin"}).deliver({"pin": "p1n"})
