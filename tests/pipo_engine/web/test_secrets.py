@@ -14,6 +14,8 @@ from tests.support.web import Reply, serving
 from tests.support.workspace import until
 
 TOKEN = "pipeline/secret+7f3a9c"
+PIN = "q7Z_x9"  # too short to be stored as a reference, so each reader has to mask it
+SCRAPER = "metrics-token-6a0c93e1"
 MAIL = "mail-password-51d0e2"
 BOT = "123456:AAE9c1d7b2f4a6e8c0d2f4a6b8AAE9c1d7b2"
 PASSWORD, NEW_PASSWORD = "owner password 88c1", "newer password 4b7e"
@@ -52,7 +54,7 @@ async def careless_mail_server():
 def define(site, url):
     call = {"url": url + "/${secrets.token}", "headers": {"x-token": "${secrets.token}"}}
     site.define(
-        secrets={"token": "env:PIPELINE_TOKEN"},
+        secrets={"token": "env:PIPELINE_TOKEN", "pin": "env:PIN"},
         nodes={
             "mark": {
                 "transform": "map",
@@ -131,17 +133,22 @@ async def read_everything(client, paths, packet):
 
 async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
     variables = {"PIPELINE_TOKEN": TOKEN, "MAIL_PASSWORD": MAIL, "HOME": str(site.folder)}
+    variables |= {"PIN": PIN, "SCRAPER": SCRAPER}
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     use_keyring(monkeypatch, NO_KEYRING["PYTHON_KEYRING_BACKEND"])
     answers = []
     async with serving(echo) as server, careless_mail_server() as (port, heard):
         mail = {"host": "127.0.0.1", "port": port, "secure": "none", "from": "pipo@example.org"}
-        site.configure(mail=mail | {"user": "pipo", "password": "env:MAIL_PASSWORD"})
+        mail |= {"user": "pipo", "password": "env:MAIL_PASSWORD"}
+        site.configure(mail=mail, metrics_token="env:SCRAPER")
         define(site, server.url)
         async with owned(site) as (engine, client):
             await engine.perform("start_file", {"file": str(site.file)})
-            packet = (await client.post("/in/test", json={"echo": TOKEN})).json()["packet_id"]
+            sent = await client.post("/in/test", json={"echo": TOKEN, "pin": PIN})
+            packet = sent.json()["packet_id"]
+            scraped = await client.get("/metrics", headers={"authorization": f"Bearer {SCRAPER}"})
+            assert scraped.status_code == 200
             await until(lambda: site.states() == ["dead_lettered"])
             code = (await engine.perform("owner_setup"))["setup_code"]
             routes = served_routes(engine)
@@ -169,7 +176,8 @@ async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
     assert {site.journal, site.home / "logs" / "test.log"} < set(kept)
     texts = [(f"{method} {path}", text) for method, path, text in answers]
     texts += [(file.name, file.read_bytes().decode("latin-1")) for file in kept]
-    secrets = (TOKEN, MAIL, BOT.partition(":")[2], PASSWORD, NEW_PASSWORD, read_key(site.at))
+    secrets = [TOKEN, MAIL, SCRAPER, BOT.partition(":")[2]]
+    secrets += [PASSWORD, NEW_PASSWORD, read_key(site.at)]
     found = {
         (where, secret)
         for where, text in texts
@@ -177,3 +185,4 @@ async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
         if any(spelling in text for spelling in spellings(secret))
     }
     assert not found
+    assert not [where for where, text in texts if PIN in text and "journal.db" not in where]
