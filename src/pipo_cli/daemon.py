@@ -88,7 +88,7 @@ async def _run_until_signalled(setting: "EngineSetting") -> "Engine":
 
 
 def _start_again(engine: "Engine", setting: "EngineSetting", flags: dict[str, Any]) -> NoReturn:
-    """With the code and the config that are now on disk, and on the same port."""
+    """With the code and the config that are now on disk, as the same process on the same port."""
     flags = flags | {"home": setting.home.path}
     if engine.workspace_from == "flag":  # else it has since been set, and saved in the config
         flags["workspace"] = engine.workspace
@@ -97,9 +97,6 @@ def _start_again(engine: "Engine", setting: "EngineSetting", flags: dict[str, An
     elif setting.usual_port is not None:
         flags["usual-port"] = engine.presence.listen
     words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
-    # Whatever runs it in the foreground, such as systemd, must go on seeing the same process.
-    if setting.own_log and os.fork():
-        os._exit(0)
     words += ["--background"] if setting.own_log else []
     os.execv(sys.executable, [sys.executable, "-P", "-m", "pipo_cli.daemon", *words])
 

@@ -9,7 +9,7 @@ import attrs
 
 from pipo_lang.errors import PipoError
 from pipo_runner.control import processes
-from pipo_runner.control.registry import read_run_file, remove_entry, write_run_file
+from pipo_runner.control.registry import read_run_file, write_run_file
 from pipo_runner.home import ENGINE, Home
 
 __all__ = ["Presence", "announce", "claim_home", "find_engine"]
@@ -64,5 +64,4 @@ def claim_home(home: Home) -> Iterator[None]:
             message = f"cannot use {home.path}: {error.strerror}"
             hint = "pass --home with a folder that you can write to"
             raise PipoError("config", message, hint=hint) from None
-        held.callback(remove_entry, home, ENGINE)
         yield

@@ -34,6 +34,7 @@ from pipo_lang.values import duration_ms, iso_time
 from pipo_runner.config import Config
 from pipo_runner.config.loading import written_config
 from pipo_runner.control import processes
+from pipo_runner.control.registry import remove_entry
 from pipo_runner.control.server import serve_control
 from pipo_runner.home import ENGINE, Home
 from pipo_runner.journal.ids import PacketIds
@@ -102,6 +103,7 @@ async def run_engine(
                 async with trio.open_nursery() as service:
                     engine = _assemble(setting, sock, service, launcher, threads, log, masker)
                     announce(setting.home, engine.presence)
+                    held.callback(_withdraw, engine)
                     if signals:
                         service.start_soon(_obey, engine, signals)
                     is_answering = await _serve(engine, sock)
@@ -118,6 +120,19 @@ async def run_engine(
                     await until(lambda: log.is_written)
             whole.cancel_scope.cancel()
     return engine
+
+
+def _withdraw(engine: Engine) -> None:
+    """Across a restart it stays listed, or a command would start another in between."""
+    if engine.ending != "restart":
+        remove_entry(engine.home, ENGINE)
+
+
+def _working_folder(home: Home) -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # it has been deleted
+        return home.path
 
 
 def _port_of(setting: EngineSetting, log: Log) -> socket.socket | None:
@@ -170,7 +185,7 @@ def _assemble(
         environ=setting.environ,
         presence=presence,
         version=installed_version(),
-        workspace=setting.workspace or settings.workspace or os.getcwd(),
+        workspace=setting.workspace or settings.workspace or _working_folder(home),
         workspace_from="flag"
         if setting.workspace
         else "config"
