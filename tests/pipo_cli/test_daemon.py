@@ -1,15 +1,18 @@
 """The installed `pipod`."""
 
 import os
+import resource
 import signal
 import socket
 import subprocess
+from contextlib import contextmanager
 
 import httpx
 import pytest
 
 from pipo_engine.presence import find_engine
-from tests.support.engine import PIPOD
+from pipo_runner.control.client import ask_runner
+from tests.support.engine import PIPOD, kill
 from tests.support.process import wait_for
 
 ACKED = {"check": "external"}
@@ -22,6 +25,14 @@ def pipod(site, *arguments):
 
 def states(site):
     return {each["name"]: each["state"] for each in site.ask("pipelines")["pipelines"]}
+
+
+@contextmanager
+def out_of_descriptors(pid):
+    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (0, limits[1]))
+    yield
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +104,33 @@ def test_a_restart_keeps_the_process_the_port_and_the_pipelines(site):
         site.ask("start_file", file=str(site.file))
         before = find_engine(site.at)
         assert site.ask("restart_engine")["pipelines"] == ["test"]
-        after = wait_for(lambda: (it := find_engine(site.at)) != before and it)
+        # Were it unlisted for a moment, a command would start another, without its options.
+        wait_for(lambda: find_engine(site.at) != before)
+        after = find_engine(site.at)
         assert (after.pid, after.listen) == (engine.pid, before.listen)
         url = f"{engine.url}/in/test"
         wait_for(lambda: httpx.post(url, json={}, trust_env=False).status_code == 202)
+
+
+def test_it_restarts_although_its_working_folder_is_gone(site, monkeypatch):
+    (folder := site.folder / "brief").mkdir()
+    monkeypatch.chdir(folder)
+    with site.pipod():
+        monkeypatch.chdir(site.folder)
+        folder.rmdir()
+        assert site.pipo("engine", "restart").returncode == 0
+        assert site.ask("engine")["workspace"] == site.at.path
+
+
+def test_it_outlasts_a_lack_of_descriptors_and_then_restarts_only_what_crashed(site):
+    site.configure(restart={"backoff": "50ms", "max_backoff": "50ms", "max_restarts": 1000})
+    ended = site.define().write("ended")
+    with site.pipod(site.file, ended) as engine:
+        wait_for(lambda: states(site) == {"ended": "running", "test": "running"})
+        with out_of_descriptors(engine.pid):
+            ask_runner(site.at, "ended", "stop")
+            kill(site.pid_of())
+            for name in ("test", "ended"):
+                failure = f"{name}: no process could be started"
+                wait_for(lambda: failure in site.log() or engine.poll())  # noqa: B023
+        wait_for(lambda: states(site) == {"ended": "stopped", "test": "running"})

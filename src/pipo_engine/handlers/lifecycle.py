@@ -100,8 +100,12 @@ async def _restart(engine: Engine, args: takes.Restart, progress: Progress) -> V
     pipeline = await engine.supervisor.one(args.name)
     options = _options(engine, args, pipeline)
     prepared = await engine.supervisor.prepare_again(pipeline, options)  # a mistake stops nothing
+    own_stop = pipeline.stops_asked + 1
     await pipeline.stop(now=False, by=args.by)
     await pipeline.while_in("stopping")
+    if pipeline.stops_asked != own_stop:
+        message = f"{args.name} was stopped while it drained, which called off this restart"
+        raise PipoError("conflict", message, hint=f"`pipo start {args.name}` starts it")
     return await engine.supervisor.start(pipeline, prepared, options)
 
 

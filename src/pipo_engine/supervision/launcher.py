@@ -29,12 +29,15 @@ class Launcher:
 
     async def launch(self, order: Order) -> Process:
         """Return once the runner is up. Raises `PipoError`, and then the process is gone."""
-        ours, theirs = socket.socketpair()
-        async with trio.SocketStream(trio.socket.from_stdlib_socket(ours)) as channel:
-            with theirs:
-                process = await self._fork(theirs)
-            with trio.move_on_after(self._start_timeout_s) as patience:
-                report = await _report_on(order, channel)
+        try:
+            ours, theirs = socket.socketpair()
+            async with trio.SocketStream(trio.socket.from_stdlib_socket(ours)) as channel:
+                with theirs:
+                    process = await self._fork(theirs)
+                with trio.move_on_after(self._start_timeout_s) as patience:
+                    report = await _report_on(order, channel)
+        except OSError as refusal:
+            raise _no_process(refusal.strerror) from None
         if not patience.cancelled_caught and report == b"null\n":
             return process
         process.send(signal.SIGKILL)
@@ -63,9 +66,13 @@ class Launcher:
             forker = self._forker = self._forker or await _Forker.start(version)
             if not (pid := await forker.ask(0, [channel.fileno()])):
                 await self.aclose()
-                hint = "see `pipo logs engine`, and whether the machine is out of memory"
-                raise PipoError("start_failed", "no process could be started", hint=hint)
+                raise _no_process("the fork failed")
         return Process(pid, start_of(pid), reap=forker.ask)
+
+
+def _no_process(why: str | None) -> PipoError:
+    hint = "see `pipo logs engine`, and whether the machine is out of memory or descriptors"
+    return PipoError("start_failed", f"no process could be started: {why}", hint=hint)
 
 
 async def _report_on(order: Order, channel: trio.SocketStream) -> bytes:
@@ -96,10 +103,9 @@ class _Forker:
                     cwd="/",
                     start_new_session=True,
                 )
-            except OSError as error:
+            except OSError:
                 ours.close()
-                message = f"no process could be started: {error.strerror}"
-                raise PipoError("start_failed", message, hint="restart the engine") from None
+                raise
         return cls(version, process, ours)
 
     @property

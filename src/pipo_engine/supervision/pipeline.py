@@ -8,7 +8,6 @@ A runner that is found alive is `running`, or `unreachable` until it answers. Th
 whether an end was meant, so it makes no difference who started the runner.
 """
 
-import os
 import signal
 from contextlib import suppress
 from functools import partial
@@ -16,6 +15,7 @@ from functools import partial
 import trio
 
 from pipo_engine.operations.lifecycle import Outcome, State
+from pipo_engine.stamps import Stamp, journal_stamp
 from pipo_engine.supervision.asking import Asking
 from pipo_engine.supervision.backoff import Backoff
 from pipo_engine.supervision.process import Exit, Process
@@ -42,7 +42,7 @@ class Pipeline:
         self.wish = Wish()
         self.process: Process | None = None
         self.is_adopted = False
-        self.restarts = 0
+        self.restarts = self.stops_asked = 0
         self.last_exit: tuple[Exit, int] | None = None  # and when
         self.next_restart_at: int | None = None
         self.ask = Asking(name, surroundings)
@@ -52,7 +52,7 @@ class Pipeline:
         self._backoff = Backoff(surroundings.settings.restart)
         self._restart_due = trio.CancelScope()
         self._stopped_by: str | None = None
-        self._journal_seen: list[int] | None = None
+        self._journal_seen: Stamp | None = None
 
     @property
     def is_at_rest(self) -> bool:
@@ -87,6 +87,7 @@ class Pipeline:
 
     async def stop(self, *, now: bool, by: str) -> None:
         """End it for good. This returns once the runner has been told."""
+        self.stops_asked += 1
         async with self._turn:
             await self._look()
             if self.state == "unreachable" and self.error:
@@ -100,7 +101,7 @@ class Pipeline:
             self._expect_end(process, now=now)
             try:
                 await self.ask("stop" if now else "drain", patience_s=_HANDSHAKE_S)
-            except PipoError:
+            except (PipoError, OSError):
                 process.send(signal.SIGTERM)
 
     async def put_down(self, *, now: bool) -> None:
@@ -163,10 +164,10 @@ class Pipeline:
 
     async def _shake_hands(self, process: Process) -> None:
         hello = {}
-        with suppress(PipoError):
+        with suppress(PipoError, OSError):
             hello = (await self.ask("hello", patience_s=_HANDSHAKE_S)).result
-        if self.process is not process:
-            return
+        if self.process is not process or self.state in ("running", "stopping"):
+            return  # it has ended, or another handshake has overtaken this one
         if (hello.get("pipeline"), hello.get("pid")) == (self.name, process.pid):
             self._around.note(self.name, f"attached to process {process.pid}")
             self._become("running")
@@ -182,6 +183,8 @@ class Pipeline:
 
     async def _launch(self, plan: Plan | None, options: Options) -> None:
         around = self._around
+        if not plan:
+            around.require_variables(self.name, self.wish.secret_references)
         self._become("starting")
         order = await around.threads.run(around.order, self.name, plan, options)
         process = await around.launcher.launch(order)
@@ -266,25 +269,23 @@ class Pipeline:
             record = partial(record_stop, reason=reason, by=by, now=now_ms())
             try:
                 await around.threads.run(record, around.home, self.name)
-            except PipoError as error:
-                doubt = f"the next engine may start it again: {error.message}"
+            except (PipoError, OSError) as error:
+                doubt = f"the next engine may start it again: {error}"
                 around.note(self.name, doubt, level="error")
             await self._read_journal()
         remove_entry(around.home, self.name)
 
     async def _read_journal(self) -> bool:
-        """False if it is as it was."""
-        around, path, seen = self._around, self._around.home.journal_of(self.name), []
-        for file in (path, f"{path}-wal"):
-            with suppress(OSError):
-                status = os.stat(file)
-                seen += [status.st_mtime_ns, status.st_size] if status.st_size else []
-        if seen == self._journal_seen:
+        """False if it says the same as before."""
+        around, before = self._around, self.wish
+        seen = journal_stamp(around.home.journal_of(self.name))
+        if seen and seen == self._journal_seen:
             return False
-        self._journal_seen = seen
-        self.wish = await around.threads.run(read_wish, around.home, self.name, self.wish)
+        self.wish = await around.threads.run(read_wish, around.home, self.name, before)
+        may_pass = self.wish.trouble and self.wish.trouble.code == "unavailable"
+        self._journal_seen = None if may_pass else seen
         around.secret_references.update(self.wish.secret_references)
-        return True
+        return self.wish != before
 
     def _come_to_rest(self) -> None:
         trouble = self.wish.trouble

@@ -10,8 +10,9 @@ import trio
 from pipo_engine.supervision.surroundings import Surroundings
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_lang.wording import listed, quoted
+from pipo_lang.wording import quoted
 from pipo_runner.compiler.child import compile_in_child
+from pipo_runner.config.loading import written_config
 from pipo_runner.home import require_free_name
 from pipo_runner.operations.handling import OperationError
 from pipo_runner.plan import Plan
@@ -32,6 +33,7 @@ class Preparer:
 
     async def prepare(self, file: str, options: Options, *, name: str | None = None) -> Prepared:
         """Raises `PipoError`. It compiles in a child, since the gateway must not wait for that."""
+        await self._around.threads.run(written_config, self._around.home)
         compiling = partial(compile_in_child, file, home=self._around.home)
         async with self._room:
             found, plan = await self._around.threads.run(compiling, abandon=True)
@@ -51,18 +53,6 @@ class Preparer:
         if options.listen and not listens:
             message = f"{plan.name} has no http input to listen on port {options.listen}"
             raise PipoError("invalid_pipeline", message, hint=f"run `pipo start {file}` without it")
-        self._require_variables(plan)
+        secrets, env = plan.definition.get("secrets", {}), plan.definition.get("env", [])
+        self._around.require_variables(plan.name, secrets.values(), env)
         return Prepared(plan, diagnostics)
-
-    def _require_variables(self, plan: Plan) -> None:
-        """The runner's own advice, to export them, would not help: they must be the engine's."""
-        references = plan.definition.get("secrets", {}).values()
-        needed = [each.removeprefix("env:") for each in references if each.startswith("env:")]
-        needed += plan.definition.get("env", [])
-        if missing := [name for name in dict.fromkeys(needed) if name not in self._around.environ]:
-            raise PipoError(
-                "config",
-                f"{plan.name} needs {listed(missing, 'and')}, which the engine's environment lacks",
-                hint="a runner gets the variables that the engine was started with: set it, run "
-                "`pipo engine stop` and start again, or keep the secret in a `file:` instead",
-            )

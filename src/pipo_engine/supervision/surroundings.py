@@ -1,7 +1,7 @@
 """What the supervised pipelines of one engine share."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 import attrs
@@ -10,6 +10,7 @@ import trio
 from pipo_engine.supervision.launcher import Launcher
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
+from pipo_lang.wording import listed
 from pipo_runner.config.loading import load_bots, written_config
 from pipo_runner.config.model import EngineSettings
 from pipo_runner.home import Home
@@ -40,12 +41,9 @@ class Surroundings:
     is_closing: bool = False
 
     def order(self, pipeline: str, plan: Plan | None, options: Options) -> Order:
-        """Blocks. A mistake in config.yaml refuses a person's start, but not a restart."""
-        try:
+        """Blocks. A mistake in config.yaml must not keep a crashed runner down."""
+        with suppress(PipoError):
             self.last_good_config = written_config(self.home)
-        except PipoError:
-            if plan:
-                raise
         return Order(
             pipeline=pipeline,
             home=self.home.path,
@@ -59,6 +57,20 @@ class Surroundings:
                 foreign_secrets=sorted(self.secret_references.copy()),
             ),
         )
+
+    def require_variables(
+        self, pipeline: str, references: Iterable[str], declared: Iterable[str] = ()
+    ) -> None:
+        """The runner's own advice, to export them, would not help: they must be the engine's."""
+        needed = [each.removeprefix("env:") for each in references if each.startswith("env:")]
+        if missing := sorted({*needed, *declared} - self.environ.keys()):
+            raise PipoError(
+                "config",
+                f"{pipeline} needs {listed(missing, 'and')}, which the engine's environment lacks",
+                hint="a runner gets the variables that the engine was started with: set it, run "
+                "`pipo engine stop` and start again (under the service, put it in service.env and "
+                "restart that), or keep the secret in a `file:` instead",
+            )
 
     def note(self, pipeline: str, text: str, *, level: str = "info") -> None:
         """In the engine's log and in the pipeline's."""

@@ -91,7 +91,7 @@ def write_run_file(home: Home, name: str, fields: Value) -> None:
 
 
 def remove_entry(home: Home, pipeline: str) -> None:
-    with suppress(FileNotFoundError):
+    with suppress(OSError):  # one that stays behind names a dead process, and fools nobody
         os.unlink(home.entry_of(pipeline))
 
 

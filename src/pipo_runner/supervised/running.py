@@ -48,9 +48,10 @@ def obey_order(channel: socket.socket) -> int:
         what = Plan.from_json(order.plan) if order.plan else order.pipeline
         return 2 if run_in_foreground(what, setting, on_start=report) == "failed" else 0
     except PipoError as error:
-        report({"code": error.code, "message": error.message, "hint": error.hint})
         text = f"{error.message} (hint: {error.hint})"
-        os.write(2, log_line(now_ms(), "error", order.pipeline, text).encode())
+        with suppress(OSError):  # first, since the engine kills a runner that reports an error
+            os.write(2, log_line(now_ms(), "error", order.pipeline, text).encode())
+        report({"code": error.code, "message": error.message, "hint": error.hint})
         return 1
 
 

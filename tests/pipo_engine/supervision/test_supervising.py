@@ -170,7 +170,25 @@ async def test_a_restart_with_a_mistake_in_the_file_stops_nothing(site):
         assert error.extra["diagnostics"][0]["file"] == str(site.file)
         site.define(name="other")
         assert "now holds the pipeline 'other'" in (await refusal(do(engine, "restart"))).message
+        site.define()
+        (site.home / "config.yaml").write_text("half: [edited")
+        assert (await refusal(do(engine, "restart"))).code == "config"
         assert site.pid_of() == first["pid"]
+
+
+async def test_a_stop_calls_off_a_restart_that_is_still_draining(site):
+    async def restart():
+        assert "stopped" in (await refusal(do(engine, "restart"))).message
+
+    site.define(input=PUSHED, delivered={"check": "external"})
+    async with site.engine() as (engine, _):
+        await start(engine, site)
+        await engine.supervisor.ask("test", "push", {"data": {}})
+        async with trio.open_nursery() as people:
+            people.start_soon(restart)
+            await info_once(engine, state="stopping")
+            await do(engine, "stop", now=True)
+        assert (await info_once(engine))["state"] == "stopped"
 
 
 async def test_what_refuses_a_start(site, monkeypatch):
@@ -195,6 +213,17 @@ async def test_what_refuses_a_start(site, monkeypatch):
                 error = await refusal(engine.perform("start_file", {"file": file, **options}))
                 assert (error.code, words in error.message) == (code, True), error.message
         assert site.at.pipeline_names() == ["test"]
+
+
+async def test_a_restart_says_that_a_missing_variable_must_be_the_engines(site, monkeypatch):
+    monkeypatch.setenv("TOKEN", "a secret value")
+    site.configure(restart={"backoff": "1h", "max_backoff": "1h"})
+    site.define(secrets={"token": "env:TOKEN"})
+    async with site.engine() as (engine, _):
+        await start(engine, site)
+    monkeypatch.delenv("TOKEN")
+    async with site.engine() as (engine, _):
+        assert "service.env" in (await info_once(engine, state="backoff"))["error"]["hint"]
 
 
 async def test_an_input_needs_a_port_only_if_there_is_no_gateway(site):
