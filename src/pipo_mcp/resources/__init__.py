@@ -1,0 +1,1 @@
+"""What an agent can read by URI: pipeline sources, schemas and the manual."""
