@@ -266,3 +266,19 @@ from versions where :one is null or version in (:one, :other);
 select json_group_array(json(declared)) from (
     select distinct json_extract(plan, '$.file', '$.definition.secrets') as declared from versions
 );
+
+-- name: policy
+select (
+    select json_array(version, json_extract(plan, '$.file'), json_extract(plan, '$.definition.agent'))
+    from versions order by version desc limit 1
+);
+
+-- name: proposals
+select json_group_array(json_array(number, json(summary))), (select max(version) from versions)
+from (
+    select number, summary from proposals where :state is null or state = :state
+    order by number desc limit :most
+);
+
+-- name: proposal
+select max(summary), max(body), (select max(version) from versions) from proposals where id = :id;

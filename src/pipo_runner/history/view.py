@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import attrs
 
 from pipo_lang.errors import PipoError
+from pipo_lang.model.pipeline import AgentPolicy
 from pipo_lang.values import iso_time, write_json
 from pipo_runner.flow.lifecycle import IN_FLIGHT, PENDING
 from pipo_runner.history.figures import stats_from, totals_from
 from pipo_runner.history.graphs import graph_from
+from pipo_runner.history.proposals import Proposals
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.resting import Resting
 from pipo_runner.history.showing import Screen
@@ -70,6 +72,7 @@ class History:
         self._reader = Reader(path)
         self._screen = Screen(mask, withheld=withheld)
         self._versions = Versions(self._reader, self._screen)
+        self._proposals = Proposals(self._reader, self._screen)
 
     def close(self) -> None:
         self._reader.close()
@@ -130,12 +133,26 @@ class History:
     def diff(self, args: arguments.Diff) -> Answer:
         return self._versions.diff(args.from_, args.to)
 
+    def policy(self, args: arguments.Nothing) -> Answer:
+        """Not masked: a path under `redact` that lost a part would no longer hide anything."""
+        (latest,) = self._reader.ask("policy")
+        if not latest:
+            raise _no_version()
+        version, file, written = latest
+        defaults = attrs.asdict(AgentPolicy())
+        return {"version": version, "file": file, "agent": defaults | (written or {})}
+
+    def proposals(self, args: arguments.Proposals) -> Answer:
+        return {"proposals": self._proposals.newest(args.state, args.limit)}
+
+    def proposal(self, args: arguments.Proposal) -> Answer:
+        return self._proposals.one(args.id)
+
     def graph(self, args: arguments.Nothing, meter: Mapping[str, Any] | None = None) -> Answer:
         """Of the latest version, with a live runner's `meter` or else the saved one."""
         latest, stored = self._reader.ask("graph")
         if not latest:
-            hint = "start it with `pipo start <file>`"
-            raise PipoError("not_found", "the pipeline has no version yet", hint=hint)
+            raise _no_version()
         version, definition, text = latest
         passes = (meter or stored or {}).get("passes", {})
         return graph_from(definition, text, version=version, passes=passes, mask=self._screen.text)
@@ -246,3 +263,8 @@ class History:
                 elif type in ("packet.blocked", "packet.held"):
                     message = detail["error"]["message"]
         return InFlight(id, cursor, received_at, attempts, message and self._screen.text(message))
+
+
+def _no_version() -> PipoError:
+    hint = "start it with `pipo start <file>`"
+    return PipoError("not_found", "the pipeline has no version yet", hint=hint)

@@ -13,6 +13,7 @@ __all__ = [
     "Ack",
     "AlsoCalled",
     "Apply",
+    "ApplyProposal",
     "Deliver",
     "Diff",
     "Dlq",
@@ -23,8 +24,12 @@ __all__ = [
     "Packet",
     "Packets",
     "Pause",
+    "Proposal",
+    "Proposals",
+    "Propose",
     "Purge",
     "Push",
+    "RejectProposal",
     "Replay",
     "Rerun",
     "Resolve",
@@ -65,6 +70,12 @@ Reason = Annotated[str, "Why, for the record: up to 2,000 characters.", Limits(m
 Id = Annotated[str, Limits(minLength=1, maxLength=_LONGEST_ID)]
 Ids = Annotated[list[Id], "From 1 to 1,000 packet ids.", Limits(minItems=1, maxItems=1000)]
 By = Annotated[Name, "Who asks, for the record: up to 200 characters."]
+ByKind = Annotated[Literal["human", "agent"], "What kind of caller asks."]
+GivenReason = Annotated[
+    str, "Why, for the record: 1 to 2,000 characters.", Limits(maxLength=2000, pattern=r"\S")
+]
+Source = Annotated[str, "The whole text of the pipeline file.", Limits(maxLength=2**20)]
+ProposalId = Annotated[Name, "The id of a proposal, which begins with pr_."]
 Current = Annotated[bool, "Whether to move the packets to the version in force."]
 Restart = Annotated[bool, "Whether the runner may restart, if the change needs that."]
 Limit = Annotated[int, "The most to list, from 1 to 1,000.", Limits(minimum=1, maximum=1000)]
@@ -250,7 +261,7 @@ class Resolve:
     action: Annotated[Literal["retry", "dead_letter", "drop"], "What to do with the packets."]
     current: Current = False
     by: By = "control"
-    by_kind: Annotated[Literal["human", "agent"], "What kind of caller asks."] = "human"
+    by_kind: ByKind = "human"
     reason: Reason | None = None
 
 
@@ -267,7 +278,7 @@ class Diff:
 
 @attrs.frozen(kw_only=True)
 class Apply:
-    source: Annotated[str, "The whole text of the pipeline file.", Limits(maxLength=2**20)]
+    source: Source
     file: Annotated[
         str | None, "The absolute path that the text was read from.", Limits(pattern="^/[^\\x00]*$")
     ] = None
@@ -281,3 +292,40 @@ class Rollback:
     version: VersionNumber = attrs.field(converter=_number)
     by: By = "control"
     restart: Restart = False
+
+
+@attrs.frozen(kw_only=True)
+class Propose:
+    source: Source
+    base_version: VersionNumber = attrs.field(converter=_number)
+    reason: GivenReason
+    by: Annotated[By, AlsoCalled("author")] = "control"
+    by_kind: Annotated[ByKind, AlsoCalled("author_kind")] = "human"
+    apply: Annotated[bool, "Whether to apply it at once, if nothing holds it."] = True
+    hold_because: Annotated[
+        Name | None, "Why it must wait for a human in any case: up to 200 characters."
+    ] = None
+
+
+@attrs.frozen(kw_only=True)
+class Proposals:
+    state: Annotated[
+        Literal["validated", "verified", "applied", "rejected"] | None, "The only state to list."
+    ] = None
+    limit: Limit = 50
+
+
+@attrs.frozen(kw_only=True)
+class Proposal:
+    id: ProposalId
+
+
+@attrs.frozen(kw_only=True)
+class ApplyProposal(Proposal):
+    by: By = "control"
+    by_kind: ByKind = "human"
+
+
+@attrs.frozen(kw_only=True)
+class RejectProposal(ApplyProposal):
+    reason: GivenReason

@@ -346,3 +346,64 @@ class Applied(TypedDict):
     pending_older: int
     restarting: list[str]  # why the runner restarts next; empty for a live change
     warnings: NotRequired[list[Object]]
+
+
+class AgentPolicy(TypedDict):
+    control: bool
+    actions: list[str]
+    edit: list[str]
+    redact: list[str]
+    on_stall: str | None
+    verify: str | None
+
+
+class Policy(Read):
+    version: int
+    file: str
+    agent: AgentPolicy
+
+
+class ProposalSummary(TypedDict):
+    id: str
+    pipeline: str
+    base_version: int
+    author: str
+    author_kind: Literal["human", "agent"]
+    reason: str
+    state: Literal["validated", "verified", "applied", "rejected"]
+    changed_paths: Annotated[list[str], "The first 100."]
+    added: int  # lines
+    removed: int
+    verify: Annotated[str | None, "The dry run that it must pass, such as `last 20`."]
+    held_for_approval: Annotated[bool, "Whether it waits for a human to apply or reject it."]
+    applied_version: int | None
+    decided_by: str | None
+    created_at: int
+    decided_at: int | None
+
+
+class Problem(TypedDict):
+    code: str
+    message: str
+    hint: str
+    path: NotRequired[str]
+
+
+class Proposal(ProposalSummary, Read):
+    source: str
+    diff: str
+    problems: list[Problem]
+    diagnostics: list[Object]
+    held_because: Annotated[list[str], "Why it was not applied at once."]
+    decision: Annotated[str | None, "Why it was rejected."]
+    verification: Annotated[Object | None, "The report of its dry run."]
+    hint: NotRequired[str]
+    apply_error: NotRequired[Annotated[Object, "Why it is stored, and not applied."]]
+
+
+class Proposals(Read):
+    proposals: list[ProposalSummary]
+
+
+class AppliedProposal(Applied):
+    proposal: str

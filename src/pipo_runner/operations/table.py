@@ -70,6 +70,26 @@ _ALL = (
     _read("diff", "Compare the texts of two versions.", takes.Diff, gives.Diff),
     Operation("apply", "Put a new text in force.", takes.Apply, gives.Applied, "edit"),
     Operation("rollback", "Put an earlier text in force.", takes.Rollback, gives.Applied, "edit"),
+    _read("policy", "Say what agents may do with the pipeline.", takes.Nothing, gives.Policy),
+    _read("proposals", "List proposed changes, newest first.", takes.Proposals, gives.Proposals),
+    _read("proposal", "Give one proposal in full.", takes.Proposal, gives.Proposal),
+    Operation(
+        "propose",
+        "Validate a new text, then apply, hold or reject it.",
+        takes.Propose,
+        gives.Proposal,
+        "edit",
+    ),
+    Operation(
+        "apply_proposal",
+        "Put a held proposal in force.",
+        takes.ApplyProposal,
+        gives.AppliedProposal,
+        "edit",
+    ),
+    Operation(
+        "reject_proposal", "Refuse a held proposal.", takes.RejectProposal, gives.Proposal, "edit"
+    ),
 )
 
 OPERATIONS: Mapping[str, Operation] = MappingProxyType({each.name: each for each in _ALL})

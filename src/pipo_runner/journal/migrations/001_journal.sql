@@ -11,6 +11,18 @@ create table versions (
     created_at  integer not null
 );
 
+-- A secret is masked in `summary` and `body`, and is a reference in `plan`.
+create table proposals (
+    number       integer primary key,
+    id           text not null unique,
+    state        text not null,
+    base_version integer not null,
+    bytes        integer not null,  -- of `summary` and `body`
+    summary      text not null,     -- JSON: what a list shows
+    body         text not null,     -- JSON: its text, diff, problems and dry run
+    plan         text               -- JSON: what applying it puts in force; null once decided
+);
+
 create table units (
     number      integer primary key,  -- ascends in the order of arrival, with gaps
     id          text not null,        -- a ULID; for the other kinds, then ":" and more

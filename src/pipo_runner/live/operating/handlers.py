@@ -20,7 +20,10 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
         *(packets.push, triggering.trigger, packets.ack, packets.resolve),
         *(dead_letters.replay, dead_letters.purge, reruns.rerun),
     )
-    reads = ("events", "packets", "dlq", "packet", "version", "diff")
+    reads = (
+        *("events", "packets", "dlq", "packet", "version", "diff"),
+        *("policy", "proposals", "proposal"),
+    )
     return {
         "hello": looking.hello,
         "status": looking.status,
