@@ -58,6 +58,7 @@ def pipod(
     import trio
 
     from pipo_engine.running import EngineSetting
+    from pipo_mcp.mounting import FOR_AGENTS
     from pipo_runner.config.loading import load_config
     from pipo_runner.log_file import OwnLog
 
@@ -71,6 +72,7 @@ def pipod(
         usual_port=usual_port,
         workspace=workspace and os.path.abspath(workspace),
         files=[os.path.abspath(file) for file in files],
+        extension=FOR_AGENTS,
     )
     with lone_error():
         engine = trio.run(_run_until_signalled, setting)

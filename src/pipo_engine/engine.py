@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 import attrs
 import trio
 
-from pipo_engine.operations.table import OPERATIONS
+from pipo_engine.extension import Extension
 from pipo_engine.presence import Presence
 from pipo_engine.supervision.supervisor import Supervisor
 from pipo_engine.wakefulness import Wakefulness
@@ -16,6 +16,7 @@ from pipo_runner.home import Home
 from pipo_runner.live.terminal import Log
 from pipo_runner.live.threads import Threads
 from pipo_runner.operations.handling import Handler, Progress, no_progress, perform
+from pipo_runner.operations.table import Operation
 from pipo_runner.secrets.masking import Masker
 
 __all__ = ["Ending", "Engine"]
@@ -39,6 +40,8 @@ class Engine:
     threads: Threads
     log: Log
     masker: Masker  # of the engine's own secrets; the log uses it
+    extension: Extension
+    operations: Mapping[str, Operation]  # its own and the extension's
     wakefulness: Wakefulness = attrs.Factory(Wakefulness)
     handlers: dict[str, Handler] = attrs.Factory(dict)
     ready: trio.Event = attrs.Factory(trio.Event)  # it has looked for runners
@@ -55,7 +58,7 @@ class Engine:
 
     async def perform(self, op: str, args: Value = None, progress: Progress = no_progress) -> Value:
         """Raises `PipoError`. A change is seen through even if its caller is cancelled."""
-        return await perform(self.handlers, op, args, progress, OPERATIONS)
+        return await perform(self.handlers, op, args, progress, self.operations)
 
     def end(self, why: Ending) -> None:
         """The first reason counts, except that any stop calls off a restart."""

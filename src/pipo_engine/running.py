@@ -20,6 +20,7 @@ import attrs
 import trio
 
 from pipo_engine.engine import Engine
+from pipo_engine.extension import Extension
 from pipo_engine.gateway.serving import serve_gateway
 from pipo_engine.handlers.table import handlers_for
 from pipo_engine.installed import installed_version
@@ -70,6 +71,7 @@ class EngineSetting:
     files: Sequence[str] = ()  # to start
     own_log: OwnLog | None = None
     stderr: int = 2
+    extension: Extension = attrs.Factory(Extension)
 
 
 async def run_engine(
@@ -197,16 +199,22 @@ def _assemble(
         threads=threads,
         log=log,
         masker=masker,
+        extension=setting.extension,
+        operations={**OPERATIONS, **{each.name: each for each in setting.extension.operations}},
     )
     surroundings.watchers.append(lambda _: engine.wakefulness.stir())
     engine.handlers = handlers_for(engine)
+    engine.handlers |= setting.extension.handlers_for(engine)
     return engine
 
 
 async def _serve(engine: Engine, sock: socket.socket | None) -> Callable[[], bool]:
     """Give a test of whether any answer is still open."""
     serving = partial(
-        serve_control, mask=engine.masker.mask, report=engine.log.error, operations=OPERATIONS
+        serve_control,
+        mask=engine.masker.mask,
+        report=engine.log.error,
+        operations=engine.operations,
     )
     servers = [await engine.nursery.start(serving, engine.home, ENGINE, engine.handlers)]
     if sock:

@@ -14,6 +14,7 @@ import trio
 
 from pipo_engine.presence import find_engine
 from pipo_engine.running import EngineSetting, run_engine
+from pipo_mcp.mounting import FOR_AGENTS
 from pipo_runner.config.loading import load_config
 from pipo_runner.control.client import NoAnswer, ask_process
 from pipo_runner.control.processes import is_alive
@@ -78,6 +79,7 @@ class Site(Workspace):
                 environ=os.environ | environ,
                 workspace=None,
                 stderr=log.fileno(),
+                extension=FOR_AGENTS,
             )
             async with trio.open_nursery() as nursery:
                 engine = await nursery.start(run_engine, setting)

@@ -11,7 +11,7 @@ from pipo_engine.access.files import OwnerFiles
 from pipo_engine.access.key import read_key
 from pipo_engine.access.records import Session
 from pipo_engine.access.sites import OwnSites
-from pipo_engine.access.tokens import digest_of, same_text
+from pipo_engine.access.tokens import bearer_in, digest_of, same_text
 from pipo_engine.engine import Engine
 from pipo_lang.errors import PipoError
 from pipo_runner.live.waiting import now_ms
@@ -52,8 +52,7 @@ class Guard:
         raise PipoError("login_required", "this needs the owner's login", hint=hint)
 
     async def known_caller(self, headers: Mapping[str, str]) -> Caller | None:
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and (key := self.key()) and same_text(token.strip(), key):
+        if (token := bearer_in(headers)) and self.is_key(token):
             return Caller("cli", "key")
         if self.is_open:
             return Caller("api", None)
@@ -64,6 +63,9 @@ class Guard:
                     await self._slide(session, now)
                     return Caller(owner.username, "session", digest)
         return None
+
+    def is_key(self, token: str) -> bool:
+        return (key := self.key()) is not None and same_text(token, key)
 
     def key(self) -> str | None:
         """The one in the file now. From here on it is masked."""

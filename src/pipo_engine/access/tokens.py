@@ -2,14 +2,21 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 
-__all__ = ["digest_of", "new_setup_code", "new_token", "same_setup_code", "same_text"]
+__all__ = ["bearer_in", "digest_of", "new_setup_code", "new_token", "same_setup_code", "same_text"]
 
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"  # none that looks like another
 
 
 def new_token() -> str:
     return secrets.token_urlsafe(32)
+
+
+def bearer_in(headers: Mapping[str, str]) -> str:
+    """Empty if there is none. Names are in lower case."""
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def digest_of(token: str) -> str:

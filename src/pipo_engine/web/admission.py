@@ -5,13 +5,14 @@ Here the site and the credential are checked first, and a refused body is never 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from urllib.parse import unquote
 
 import attrs
 import trio
 from hypercorn.typing import (
+    ASGIFramework,
     ASGIReceiveCallable,
     ASGIReceiveEvent,
     ASGISendCallable,
@@ -27,7 +28,7 @@ from pipo_engine.access.guard import Guard
 from pipo_engine.engine import Engine
 from pipo_engine.web.errors import error_response, log_bug
 from pipo_engine.web.exchange import CALLER
-from pipo_engine.web.routes import JSON, Route
+from pipo_engine.web.routes import JSON, Mount, Route
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import listed
 from pipo_runner.control import MOST_LINE_BYTES
@@ -56,6 +57,7 @@ class Admission:
     engine: Engine
     app: Quart
     routes: Mapping[str, Route]  # by Quart's endpoint; one that is not here is the owner's
+    mounts: Mapping[str, Mount]  # by path
 
     async def __call__(
         self, scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable
@@ -77,18 +79,25 @@ class Admission:
         scope["path"] = "/" + unquote(re.sub(b"(?i)%2F", b"%252F", scope["raw_path"].strip(b"/")))
         headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         try:
-            route = await self._admit(scope, headers)
-            is_owner = CALLER in scope["extensions"]
-            body = await _gather(receive, headers, _OWNERS_BYTES if is_owner else _OTHERS_BYTES)
+            app: ASGIFramework
+            if mount := self.mounts.get(scope["path"]):
+                await self._admit_to(mount, scope["method"], headers)
+                body = await _gather(receive, headers, mount.most_bytes)
+                # Again, or a slow sender could outlast the revocation of its token.
+                app, stirs = await mount.admit(headers), True
+            else:
+                route = await self._admit(scope, headers)
+                is_owner = CALLER in scope["extensions"]
+                body = await _gather(receive, headers, _OWNERS_BYTES if is_owner else _OTHERS_BYTES)
+                app, stirs = self.app, is_owner and (route is None or route.stirs)
         except _HungUp:
             raise
         except Exception as error:  # noqa: BLE001 - it becomes the answer
             refusal = error_response(self.engine, error, to_owner=False)
             await _refuse(refusal, headers, receive, send)
             return
-        stirs = is_owner and (route is None or route.stirs)
         with self.engine.wakefulness.held() if stirs else nullcontext():
-            await self.app(scope, _after(body, receive), send)
+            await app(scope, _after(body, receive), send)
 
     async def _admit(self, scope: HTTPScope, headers: Mapping[str, str]) -> Route | None:
         guard, method, path = self.engine.part(Guard), scope["method"], scope["path"]
@@ -103,23 +112,44 @@ class Admission:
         route = self.routes.get(endpoint)
         if not (route and await _lets_in(route, headers)):
             scope["extensions"][CALLER] = {"name": (await guard.caller_of(headers)).name}
-        if not (self.engine.ready.is_set() or (route and route.while_starting)):
-            raise PipoError("unavailable", "the engine is starting", hint="try again in a moment")
-        # No other site's page can send this type without asking first, which is never granted.
-        media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-        if method == "POST" and media_type != JSON:
-            hint = f"send the header `Content-Type: {JSON}`, even with no body"
-            raise PipoError("unsupported_media_type", "a POST takes only JSON", hint=hint)
+        if not (route and route.while_starting):
+            self._require_ready()
+        if method == "POST":
+            _require_type(headers, route.takes if route else JSON)
         return route
+
+    async def _admit_to(self, mount: Mount, method: str, headers: Mapping[str, str]) -> None:
+        self.engine.part(Guard).sites.require(headers, from_any_local_port=True)
+        await mount.admit(headers)
+        if method != "POST":
+            raise _wrong_method(["POST"])
+        self._require_ready()
+        _require_type(headers, JSON)
+
+    def _require_ready(self) -> None:
+        if not self.engine.ready.is_set():
+            raise PipoError("unavailable", "the engine is starting", hint="try again in a moment")
 
     def _no_route(self, miss: NotFound | MethodNotAllowed, *, lists_routes: bool) -> PipoError:
         if isinstance(miss, MethodNotAllowed):
-            allow = sorted(miss.valid_methods or ())
-            message, hint = "that path does not take this method", f"use {listed(allow)}"
-            return OperationError("method_not_allowed", message, hint=hint, allow=allow)
+            return _wrong_method(miss.valid_methods or ())
         hint = "/api/openapi.json describes the API, and webhooks go to /in/<pipeline>"
         extra = {"routes": list(self.routes)} if lists_routes else {}
         return OperationError("not_found", "no route has that path", hint=hint, **extra)
+
+
+def _wrong_method(allowed: Iterable[str]) -> PipoError:
+    allow = sorted(allowed)
+    message, hint = "that path does not take this method", f"use {listed(allow)}"
+    return OperationError("method_not_allowed", message, hint=hint, allow=allow)
+
+
+def _require_type(headers: Mapping[str, str], wanted: str) -> None:
+    # No other site's page can send JSON without asking first, which is never granted.
+    if headers.get("content-type", "").partition(";")[0].strip().lower() != wanted:
+        message = "a POST takes only JSON" if wanted == JSON else f"this POST takes only {wanted}"
+        hint = f"send the header `Content-Type: {wanted}`, even with no body"
+        raise PipoError("unsupported_media_type", message, hint=hint)
 
 
 async def _lets_in(route: Route, headers: Mapping[str, str]) -> bool:

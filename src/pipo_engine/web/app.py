@@ -1,11 +1,7 @@
-"""Put the routes of every area into one app, behind one admission.
-
-A package above the engine adds routes by passing its own `sources`, and mounts another ASGI
-app by wrapping what `make_app` gives. `serve_app` takes the function that does either.
-"""
+"""Put the routes of every area and of the extension into one app, behind one admission."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from quart import Response, request
 from quart_trio import QuartTrio
@@ -17,15 +13,15 @@ from pipo_engine.web.errors import error_response
 from pipo_engine.web.exchange import CALLER, json_response
 from pipo_engine.web.openapi import document_of
 from pipo_engine.web.routes import Route
+from pipo_lang.values import Value
 
-__all__ = ["SOURCES", "make_app"]
+__all__ = ["make_app"]
 
-SOURCES = (api.routes, auth.routes, events.routes, metrics.routes, pointer.routes)
+_SOURCES = (api.routes, auth.routes, events.routes, metrics.routes, pointer.routes)
 
 
-def make_app(
-    engine: Engine, sources: Sequence[Callable[[Engine], list[Route]]] = SOURCES
-) -> Admission:
+def make_app(engine: Engine) -> Admission:
+    sources = (*_SOURCES, engine.extension.routes)
     declared = [route for source in sources for route in source(engine)]
     declared.append(_describing(declared, engine.version or "unknown"))
     routes = {f"{route.method} {route.path}": route for route in declared}
@@ -48,11 +44,14 @@ def make_app(
     async def answer_error(error: Exception) -> Response:
         return error_response(engine, error, to_owner=CALLER in request.scope["extensions"])
 
-    return Admission(engine, app, routes)
+    mounts = {mount.path: mount for mount in engine.extension.mounts(engine)}
+    return Admission(engine, app, routes, mounts)
 
 
 def _describing(routes: Sequence[Route], version: str) -> Route:
-    document = functools.cache(lambda: document_of(routes, version=version))
+    @functools.cache
+    def document() -> Value:
+        return document_of([route for route in routes if route.is_documented], version=version)
 
     async def view() -> Response:
         return json_response(document())

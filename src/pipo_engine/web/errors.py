@@ -15,7 +15,7 @@ __all__ = ["CODES", "GATEWAY_STATUSES", "ErrorBody", "RefusalBody", "error_respo
 
 CODES = {
     400: ("bad_request", "unknown_op", "usage", "invalid_json", "invalid_duration"),
-    401: ("login_required", "owner_setup_required", "login_failed"),
+    401: ("login_required", "owner_setup_required", "login_failed", "unauthorized"),
     403: ("forbidden",),
     404: ("not_found",),
     405: ("method_not_allowed",),
@@ -62,12 +62,13 @@ def error_response(
         error = unexpected_error()
     fields = described(error, mask)
     wait_s = fields.pop("retry_after", None) or getattr(error, "retry_after_s", None)
+    challenge = fields.pop("challenge", "Bearer")
     body = {"error": fields.pop("message"), "hint": fields.pop("hint")} | fields
     response = json_response(body, _status_of(error.code, is_of_a_start))
     if wait_s or response.status_code == 503:
         response.headers["Retry-After"] = str(math.ceil(wait_s or 1))
     if response.status_code == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
+        response.headers["WWW-Authenticate"] = challenge
     if "allow" in fields:
         response.headers["Allow"] = ", ".join(fields["allow"])
     return response

@@ -8,11 +8,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal
 
 import attrs
+from hypercorn.typing import ASGIFramework
 from quart.typing import ResponseReturnValue
 
 from pipo_runner.operations.arguments import Nothing
 
-__all__ = ["JSON", "Credential", "Method", "Route", "View"]
+__all__ = ["JSON", "Credential", "Method", "Mount", "Route", "View"]
 
 JSON = "application/json"
 
@@ -33,8 +34,23 @@ class Route:
     also_admits: Callable[[Mapping[str, str]], Awaitable[bool]] | None = None
     arguments: type = Nothing  # an attrs class: the path's parameters, and the query or the body
     result: type | tuple[type, ...] | None = None  # a TypedDict, or several whose keys it joins
+    takes: str = JSON  # the type of a POST's body. Any other is safe only with no credential
     media_type: str = JSON
     status: int = 200  # of a success
     other_statuses: tuple[int, ...] = ()  # that also come with the result, not with an error
     while_starting: bool = False  # it answers before the engine is ready
     stirs: bool = True  # the owner's call starts the engine's idle time again
+    is_documented: bool = True  # in OpenAPI
+
+
+@attrs.frozen(kw_only=True)
+class Mount:
+    """A path at which another ASGI app takes POSTs of JSON, with credentials of its own.
+
+    The owner's count for nothing there, so a page on any port of this machine may call it.
+    """
+
+    path: str
+    most_bytes: int
+    # The app that answers the sender of these headers. Raises `PipoError` for a stranger.
+    admit: Callable[[Mapping[str, str]], Awaitable[ASGIFramework]]

@@ -1,0 +1,1 @@
+"""Who may use /mcp: static tokens, and the grants that OAuth makes."""
