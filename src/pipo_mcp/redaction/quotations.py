@@ -60,7 +60,7 @@ class _Beginnings:
         ahead = text[start : start + self._longest]
         place = bisect_left(self._sorted, ahead)
         neighbours = self._sorted[max(place - 1, 0) : place + 1]
-        shared = max(len(commonprefix([ahead, form])) for form in neighbours)
+        shared = max(len(commonprefix([ahead, form])) for form in neighbours)  # noqa: RUF071
         if shared >= _TELLING:
             return shared
         for length in range(shared, SHORTEST - 1, -1):
