@@ -1,0 +1,46 @@
+"""The `agent:` block in force for each pipeline, remembered only for listings."""
+
+from typing import Any
+
+from pipo_engine.engine import Engine
+from pipo_engine.operations.lifecycle import Info
+from pipo_engine.stamps import journal_stamp
+from pipo_lang.errors import PipoError
+
+__all__ = ["Policies", "Policy"]
+
+Policy = dict[str, Any]
+
+
+class Policies:
+    """Get it with `engine.part(Policies)`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._kept: dict[str, tuple[object, Policy]] = {}
+
+    async def now(self, name: str) -> Policy:
+        """Raises `PipoError`."""
+        answer = await self._engine.perform("ask", {"name": name, "op": "policy"})
+        policy: Policy = answer["result"]["agent"]
+        return policy
+
+    async def of_listed(self, info: Info) -> Policy | None:
+        """None if it cannot be read. It is asked for again only when it may have changed."""
+        name = info["name"]
+        stamp: object = (info["pid"], info["started_at"], info["version"])
+        if not (info["pid"] and info["status"]):
+            stamp = None if info["pid"] else journal_stamp(self._engine.home.journal_of(name))
+        if stamp and self._kept.get(name, [None])[0] == stamp:
+            return self._kept[name][1]
+        if info["state"] == "unreachable":  # or the whole list would wait for it
+            return None
+        try:
+            self._kept[name] = stamp, await self.now(name)
+        except PipoError:
+            return None
+        return self._kept[name][1]
+
+    def keep_only(self, names: set[str]) -> None:
+        for name in self._kept.keys() - names:
+            del self._kept[name]
