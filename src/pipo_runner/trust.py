@@ -26,6 +26,7 @@ from pipo_runner.home import Home
 
 __all__ = [
     "MARKER",
+    "Bounds",
     "Origin",
     "programs_in",
     "scaffold_around",
@@ -58,17 +59,25 @@ class _Store:
     templates: dict[str, dict[str, str]]  # by hash
 
 
+@attrs.frozen
+class Bounds:
+    """For an agent's source. A marker beyond `folder` only bars a run, and is never described."""
+
+    folder: str
+    is_to_run: bool
+
+
 def untrusted(
-    file: str, pipeline: Pipeline, *, module_files: Iterable[str], home: Home
+    file: str, pipeline: Pipeline, module_files: Iterable[str], *, home: Home, bounds: Bounds | None
 ) -> list[tuple[KeyPath, str, str]]:
     """The path, message and hint of each P052. `module_files` are relative to `file`'s folder."""
     folder = os.path.dirname(os.path.abspath(file))
     found: list[tuple[KeyPath, str, str]] = []
-    for name in dict.fromkeys([pipeline.fn, *module_files]) if pipeline.fn else ():
-        if doubt := _doubt(os.path.join(folder, name), home):
+    for name in dict.fromkeys(module_files):
+        if doubt := _doubt(os.path.join(folder, name), home, bounds):
             found.append((("fn",), *doubt))
             break
-    if (programs := list(programs_in(pipeline))) and (doubt := _doubt(file, home)):
+    if (programs := list(programs_in(pipeline))) and (doubt := _doubt(file, home, bounds)):
         found += [(path, f"this runs a program, and {doubt[0]}", doubt[1]) for path in programs]
     return found
 
@@ -114,22 +123,31 @@ def trust_scaffold(folder: Path, *, home: Home) -> Origin:
     return origin
 
 
-def _doubt(file: str, home: Home) -> tuple[str, str] | None:
+def _doubt(file: str, home: Home, bounds: Bounds | None) -> tuple[str, str] | None:
     """Why `file` may not run, and what to do about it."""
     if not os.path.isfile(file):
         return None
     real = Path(os.path.realpath(file))
+    for folder in _marked_folders(real):
+        if not bounds or folder.is_relative_to(bounds.folder):
+            if doubt := _doubt_of(folder, real, home):
+                return doubt
+        elif bounds.is_to_run and _doubt_of(folder, real, home):
+            return "its code is not trusted", "ask a human to run `pipo check` on the pipeline"
+    return None
+
+
+def _doubt_of(folder: Path, file: Path, home: Home) -> tuple[str, str] | None:
     try:
-        for folder in _marked_folders(real):
-            origin = _read_origin(folder)
-            name = _listed_name(origin, real.relative_to(folder).as_posix())
-            if name is None:
-                continue
-            hint = f"read it, then run `pipo trust {shlex.quote(str(folder))}`"
-            if origin.template_hash not in _read_store(home).templates:
-                return f"{name} came from the untrusted template '{origin.template}'", hint
-            if origin.modules[name] != _hash(real):
-                return f"{name} has changed since it was trusted", hint
+        origin = _read_origin(folder)
+        name = _listed_name(origin, file.relative_to(folder).as_posix())
+        if name is None:
+            return None
+        hint = f"read it, then run `pipo trust {shlex.quote(str(folder))}`"
+        if origin.template_hash not in _read_store(home).templates:
+            return f"{name} came from the untrusted template '{origin.template}'", hint
+        if origin.modules[name] != _hash(file):
+            return f"{name} has changed since it was trusted", hint
     except PipoError as error:
         return error.message, error.hint
     return None

@@ -1,31 +1,67 @@
-"""The child's side of `child.py`: one JSON answer on standard output."""
+"""A compiler's process: it answers each request on standard input, until that ends."""
 
+import pickle
+import resource
+import signal
 import sys
+from contextlib import suppress
 
 import attrs
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, write_json
-from pipo_runner.compiler.files import compile_file
+from pipo_runner.compiler.files import Compiled, compile_file
+from pipo_runner.compiler.requests import Request
 from pipo_runner.config.loading import load_bots, written_config
 from pipo_runner.home import Home
 
+_MOST_CONFINED_MEMORY = 1 << 30
 
-def _answer(path: str, home: Home, flags: list[str]) -> Value:
-    source = sys.stdin.buffer.read() if "--stdin" in flags else None
+
+def _answer(request: Request) -> Value:
     try:
-        answer = _home_files(home) if "--with-home" in flags else {}
-        compiled = compile_file(path, home=home, source=source, to_run=True)
+        answer = _home_files(request.home) if request.with_home else {}
+        compiled = compile_file(
+            request.path,
+            home=request.home,
+            source=None if request.source is None else request.source.encode(),
+            to_run=request.to_run,
+            confined_to=request.confined_to,
+        )
     except PipoError as error:
         return {"error": {"code": error.code, "message": error.message, "hint": error.hint}}
-    return answer | {
-        "diagnostics": [attrs.asdict(each) for each in compiled.diagnostics],
-        "plan": compiled.plan and compiled.plan.to_json(),
-    }
+    answer["diagnostics"] = [attrs.asdict(each) for each in compiled.diagnostics]
+    if request.to_run:
+        return answer | {"plan": compiled.plan and compiled.plan.to_json()}
+    return answer | _outline(compiled)
 
 
 def _home_files(home: Home) -> dict[str, Value]:
     return {"config": written_config(home), "bots": attrs.asdict(load_bots(home))}
 
 
-sys.stdout.buffer.write(write_json(_answer(sys.argv[1], Home(sys.argv[2]), sys.argv[3:])).encode())
+def _outline(compiled: Compiled) -> dict[str, Value]:
+    from pipo_runner.compiler.effects import effects_of, places_by_kind
+
+    pipeline, plan = compiled.checked.pipeline, compiled.plan
+    effects = effects_of(pipeline, plan.grants) if pipeline and plan else []
+    return {
+        "name": pipeline and pipeline.name,
+        "effects": [attrs.asdict(each) for each in effects],
+        "places": places_by_kind(effects),
+    }
+
+
+def _serve() -> None:
+    while sys.stdin.buffer.peek(1):
+        request: Request = pickle.load(sys.stdin.buffer)
+        if request.confined_to:
+            with suppress(ValueError, OSError):  # the limit is lower already
+                resource.setrlimit(resource.RLIMIT_DATA, (_MOST_CONFINED_MEMORY,) * 2)
+        signal.alarm(request.patience_s + 1)  # in case the asker dies before it can end this
+        sys.stdout.buffer.write(f"{write_json(_answer(request))}\n".encode())
+        sys.stdout.buffer.flush()
+        signal.alarm(0)
+
+
+_serve()

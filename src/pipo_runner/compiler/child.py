@@ -1,20 +1,20 @@
 """Compile in a short-lived process, so that a runner never carries the parsers in memory."""
 
 import subprocess
-import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pipo_lang.diagnostics import Diagnostic
 from pipo_lang.errors import PipoError
 from pipo_lang.model.structure import structure
-from pipo_lang.values import Value, read_stored_json
+from pipo_lang.values import Value
+from pipo_runner.compiler.disks import Confined, Disk
+from pipo_runner.compiler.requests import COMMAND, Request, answer_from
 from pipo_runner.config import Bots, Config
 from pipo_runner.home import Home
 from pipo_runner.plan import Plan
 
 __all__ = ["Start", "compile_in_child", "prepare_start_in_child"]
-
-_TIMEOUT_S = 60
 
 
 class Start(NamedTuple):
@@ -26,40 +26,41 @@ class Start(NamedTuple):
 
 def prepare_start_in_child(path: str, *, home: Home) -> Start:
     """Also reads the home's files. Raises `PipoError` if its config has problems."""
-    answer = _ask([path, home.path, "--with-home"])
+    answer = _ask(Request(path, home, with_home=True))
     config, bots = structure(answer["config"], Config), structure(answer["bots"], Bots)
     return Start(*_compiled(answer), config, bots)
 
 
 def compile_in_child(
-    path: str, *, home: Home, source: str | None = None
+    path: str,
+    *,
+    home: Home,
+    source: str | None = None,
+    confined_to: str | Disk | None = None,
+    also: Iterable[str] = (),
 ) -> tuple[list[Diagnostic], Plan | None]:
-    """With `source`, the path only anchors relative paths."""
-    flags = [] if source is None else ["--stdin"]
-    return _compiled(_ask([path, home.path, *flags], source or ""))
+    """The arguments are those of `compile_file`."""
+    if isinstance(confined_to, str):
+        confined_to = Confined(confined_to, home=home, also=also)
+    return _compiled(_ask(Request(path, home, source=source, confined_to=confined_to)))
 
 
-def _ask(arguments: list[str], source: str = "") -> Value:
-    # -P: a module in the working folder must not shadow one of Pipo's.
-    command = [sys.executable, "-P", "-m", "pipo_runner.compiler", *arguments]
+def _ask(request: Request) -> Value:
     try:
         # In a group of its own, so that Ctrl-C gives no traceback from it.
         child = subprocess.run(
-            command,
-            input=source.encode(),
+            COMMAND,
+            input=request.encoded(),
             stdout=subprocess.PIPE,
             process_group=0,
-            timeout=_TIMEOUT_S,
+            timeout=request.patience_s,
             check=True,
         )
     except subprocess.SubprocessError:
         raise PipoError(
             "internal", "the compiler gave no answer", hint="run `pipo check`"
         ) from None
-    answer = read_stored_json(child.stdout)
-    if error := answer.get("error"):
-        raise PipoError(error["code"], error["message"], hint=error["hint"])
-    return answer
+    return answer_from(child.stdout)
 
 
 def _compiled(answer: Value) -> tuple[list[Diagnostic], Plan | None]:

@@ -11,9 +11,10 @@ from pipo_lang.checking.hooks import functions_of
 from pipo_lang.checking.suggestions import suggest
 from pipo_lang.diagnostics import At, Diagnostic, KeyPath
 from pipo_lang.errors import PipoError
+from pipo_runner.compiler.disks import Confined, Disk, Snapshot
 from pipo_runner.functions.modules.bundle_format import Bundle
 from pipo_runner.home import Home
-from pipo_runner.trust import untrusted
+from pipo_runner.trust import Bounds, untrusted
 
 if TYPE_CHECKING:
     from pipo_runner.functions.modules.module import Module
@@ -29,22 +30,29 @@ class Code:
     bundle: Bundle | None = None
 
 
-def examine_code(checked: Checked, file: str, *, home: Home, to_run: bool) -> Code:
+def examine_code(checked: Checked, file: str, *, home: Home, to_run: bool, disk: Disk) -> Code:
     """Runs none of it."""
-    code, pipeline, folder = Code(), checked.pipeline, os.path.dirname(file)
+    code, pipeline, folder = Code(), checked.pipeline, disk.real(os.path.dirname(file))
     if not pipeline:
         return code
     module = None
-    if pipeline.fn and os.path.isfile(os.path.join(folder, pipeline.fn)):
+    if pipeline.fn and disk.is_file(os.path.join(folder, pipeline.fn)):
         from pipo_runner.functions.modules.reading import read_module
 
-        module = read_module(pipeline.fn, folder=folder)
+        if type(disk) is not Disk and "disk" not in read_module.__annotations__:
+            raise PipoError("unavailable", "a module cannot be confined yet", hint="try later")
+        sight = {} if type(disk) is Disk else {"disk": disk}
+        module = read_module(pipeline.fn, folder=folder, **sight)
         code.files, code.exports = dict(module.files), module.exports
         # A module that cannot be read may well export what it seems to lack.
         if not module.problems:
             code.diagnostics += _missing_exports(checked, module)
-    for path, message, hint in untrusted(file, pipeline, module_files=code.files, home=home):
-        code.diagnostics.append(_error(checked, path, PipoError("P052", message, hint=hint)))
+    # A snapshot holds no marker, and what it holds came from no template.
+    if not isinstance(disk, Snapshot):
+        bounds = Bounds(disk.folder, is_to_run=to_run) if isinstance(disk, Confined) else None
+        modules = [pipeline.fn, *code.files] if module and pipeline.fn else []
+        for path, message, hint in untrusted(file, pipeline, modules, home=home, bounds=bounds):
+            code.diagnostics.append(_error(checked, path, PipoError("P052", message, hint=hint)))
     if not module or not checked.ok or code.diagnostics:
         return code
 

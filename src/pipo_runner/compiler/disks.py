@@ -54,6 +54,7 @@ class Confined(Disk):
         self._also = {os.path.realpath(os.path.join(folder, name)) for name in also}
         # An import finds its way to such a file by the folders and manifests above it.
         self._ways = {str(above) for file in self._also for above in PurePath(file).parents}
+        self._ways -= {str(above) for above in PurePath(self.folder).parents}
 
     def real(self, path: str) -> str:
         return self._seen(path, self._also) or os.path.normpath(path)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 
@@ -12,6 +12,7 @@ from pipo_lang.diagnostics import Diagnostic
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import source_text
 from pipo_runner.compiler.code import examine_code
+from pipo_runner.compiler.disks import Confined, Disk
 from pipo_runner.compiler.grants import grants_of
 from pipo_runner.home import Home
 from pipo_runner.plan import Plan
@@ -31,32 +32,42 @@ class Compiled:
 
 
 def compile_file(
-    path: str, *, home: Home, source: bytes | None = None, to_run: bool = False
+    path: str,
+    *,
+    home: Home,
+    source: bytes | None = None,
+    to_run: bool = False,
+    confined_to: str | Disk | None = None,
+    also: Iterable[str] = (),
 ) -> Compiled:
     """Raises `PipoError` only if the file itself cannot be read.
 
     With `source`, the path only anchors relative paths. The module is bundled only `to_run`
-    it, since that can take a second.
+    it, since that can take a second. What an agent wrote is `confined_to` a folder or a snapshot.
+    Beyond a folder it sees only the files in `also`, named as in a plan's `files`.
     """
-    file = os.path.abspath(path)
+    file, disk = os.path.abspath(path), Disk() if confined_to is None else confined_to
+    if isinstance(disk, str):
+        disk = Confined(disk, home=home, also=also)
+    folder = disk.real(os.path.dirname(file))
     hashes: dict[str, str] = {}
 
     def read_named(name: str) -> bytes | None:
         try:
-            content = _read(os.path.join(os.path.dirname(file), name))
+            content = disk.read(os.path.join(folder, name), MOST_BYTES)
         except (OSError, ValueError):
             return None
         hashes[name] = hashlib.sha256(content).hexdigest()
         return content
 
     try:
-        source = _read(file) if source is None else source
+        source = disk.read(file, MOST_BYTES) if source is None else source
     except OSError as error:
         raise PipoError(
             "not_found", f"cannot read {path}: {error.strerror}", hint="name a .pipo file"
         ) from None
     checked = check(source, CATALOG, read_named)
-    code = examine_code(checked, file, home=home, to_run=to_run)
+    code = examine_code(checked, file, home=home, to_run=to_run, disk=disk)
     diagnostics = sorted(
         [*checked.diagnostics, *code.diagnostics], key=lambda d: (d.line, d.col, d.code)
     )
@@ -74,9 +85,3 @@ def compile_file(
         bundle=code.bundle,
     )
     return Compiled(checked, diagnostics, plan, code.exports)
-
-
-def _read(path: str) -> bytes:
-    # Without O_NONBLOCK, a named pipe would hang the check.
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-        return file.read(MOST_BYTES) or b""

@@ -19,7 +19,7 @@ from pipo_lang.templates import blank_slots, expressions_in, openings, outlines
 from pipo_lang.values import Value
 from pipo_runner.flow.units import DEAD_LETTER, OUTPUT, VERIFY
 
-__all__ = ["PIPELINE", "grants_of"]
+__all__ = ["PIPELINE", "grants_of", "trees_in"]
 
 PIPELINE = "$pipeline"  # holds the grants that belong to no one step
 
@@ -106,7 +106,7 @@ def _origin_of(outline: str) -> Grant:
 
 
 def _values_read(step: object, secrets: Sequence[str], parse: Parse) -> Iterator[Grant]:
-    for tree in _trees_in(step, parse):
+    for tree in trees_in(step, parse):
         for variable, *members in paths_in(tree):
             # With no dotted name, as in secrets[data.tenant], any of them may be meant.
             if variable == "secrets":
@@ -115,7 +115,7 @@ def _values_read(step: object, secrets: Sequence[str], parse: Parse) -> Iterator
                 yield Grant("variable", members[0]) if members else Grant("variable", whole=False)
 
 
-def _trees_in(value: Value, parse: Parse) -> Iterator[Tree]:
+def trees_in(value: Value, parse: Parse) -> Iterator[Tree]:
     """Of every string at any depth that is an expression of this file, or holds some."""
     if isinstance(value, str):
         with suppress(KeyError):
@@ -123,7 +123,7 @@ def _trees_in(value: Value, parse: Parse) -> Iterator[Tree]:
         with suppress(KeyError, ExpressionError):
             yield from map(parse, expressions_in(value))
     elif attrs.has(type(value)):
-        yield from _trees_in(attrs.astuple(value, recurse=False), parse)
+        yield from trees_in(attrs.astuple(value, recurse=False), parse)
     elif isinstance(value, dict | list | tuple):
         for member in value.values() if isinstance(value, dict) else value:
-            yield from _trees_in(member, parse)
+            yield from trees_in(member, parse)
