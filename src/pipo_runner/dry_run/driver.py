@@ -1,9 +1,10 @@
-"""Drive the flow for one fixture: functions run, outside calls are stubbed, nothing is written.
+"""Drive the flow for one packet: outside calls get ready answers, and nothing is written.
 
-Time stands still, so retries do not wait and every run gives the same report.
+Time stands still, so retries do not wait and every run of a fixture gives the same report.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Protocol
 
 from pipo_connectors.catalog import CATALOG
 from pipo_connectors.outputs import Write, Written
@@ -29,10 +30,10 @@ from pipo_runner.flow.moves import (
     Wait,
 )
 from pipo_runner.flow.nodes import Effect
-from pipo_runner.flow.units import Unit
+from pipo_runner.flow.units import Unit, step_name
 from pipo_runner.plan import Plan
 
-__all__ = ["CallFunction", "DryRun"]
+__all__ = ["Answers", "CallFunction", "DryRun", "dry_graph"]
 
 # (name, data, meta, and for a rule function the error) -> what came of it
 CallFunction = Callable[[str, Value, Value, Value], Awaitable[Returned | PipoError]]
@@ -41,12 +42,25 @@ NOW = 1_767_225_600_000  # 2026-01-01T00:00:00Z
 MOST_STEPS = 10_000
 
 
+class Answers(Protocol):
+    """What stands in for the work that does not run. Either may raise `NoStub`."""
+
+    def answer(self, unit: Unit, call: Call) -> Returned | PipoError: ...
+
+    def ruling(self, unit: Unit, consult: Consult) -> Returned | PipoError: ...
+
+
+def dry_graph(plan: Plan, *, version: int = 1, env: Mapping[str, str] | None = None) -> Graph:
+    secrets = dict.fromkeys(plan.definition.get("secrets", ()), "***")
+    return Graph(plan, version=version, env=env or {}, secrets=secrets, mask=str, dry=True)
+
+
 class DryRun:
-    def __init__(self, plan: Plan, call_function: CallFunction) -> None:
-        secrets = dict.fromkeys(plan.definition.get("secrets", ()), "***")
-        self.graph = Graph(plan, version=1, env={}, secrets=secrets, mask=str, dry=True)
+    def __init__(self, graph: Graph, call_function: CallFunction | None) -> None:
+        """Without `call_function`, functions too get ready answers."""
+        self.graph = graph
         self._call_function = call_function
-        self._stubbed = [name for name, node in self.graph.nodes.items() if _takes_stub(node.work)]
+        self._stubbed = _takers_of_stubs(graph, functions_run=call_function is not None)
 
     async def run(self, fixture: Fixture) -> Report:
         graph, report = self.graph, Report(fixture.name)
@@ -59,15 +73,16 @@ class DryRun:
         unit = Unit(0, fixture.name, 1, input, trigger, fixture.source, received_at, fixture.data)
         unit.meta = dict(fixture.added)
         if graph.inputs[input].via != "http":
-            return await self._walk(unit, Stubs(fixture.stubs), report)
+            return await self.walk(unit, Stubs(fixture.stubs), report, NOW)
         request = PretendRequest(graph, unit, NOW)
         if not request.shake_hands(report):
-            request.answer(await self._walk(unit, Stubs(fixture.stubs), report))
+            request.answer(await self.walk(unit, Stubs(fixture.stubs), report, NOW))
         return report
 
-    async def _walk(self, unit: Unit, stubs: Stubs, report: Report) -> Report:
+    async def walk(self, unit: Unit, answers: Answers, report: Report, now: int) -> Report:
+        """Take a packet that has just arrived, and its copies, as far as they get."""
         graph = self.graph
-        first = advance(graph, unit, ARRIVED, NOW)
+        first = advance(graph, unit, ARRIVED, now)
         if unit.state == "rejected":
             assert unit.error
             report.error = packet_error(unit.error)
@@ -78,7 +93,7 @@ class DryRun:
         if not first.events:
             report.units[0].causes.append(f"{unit.input}: its filter drops this record")
         for each in report.units:  # copies join the list as they are made
-            move = first if each.unit is unit else advance(graph, each.unit, RESUMED, NOW)
+            move = first if each.unit is unit else advance(graph, each.unit, RESUMED, now)
             while True:
                 entered = len(each.path)
                 each.note(move)
@@ -87,16 +102,21 @@ class DryRun:
                     if born.kind == "copy":
                         report.units.append(UnitReport(born))
                     else:
-                        each.dead_letter = self._shown_letter(born)
+                        each.dead_letter = self._shown_letter(born, now)
                 if steps > MOST_STEPS and move.next is not None:
                     return _cut_short(report, each)
-                if (outcome := await self._perform(move, stubs, report, each)) is None:
+                try:
+                    if (outcome := await self._perform(move, answers, report, each)) is None:
+                        break
+                except NoStub as error:
+                    each.path.append(step := step_name(each.unit.cursor))
+                    each.could_not_run(fault(step, error))
                     break
-                move = advance(graph, each.unit, outcome, NOW)
+                move = advance(graph, each.unit, outcome, now)
         return report
 
     async def _perform(
-        self, move: Transition, stubs: Stubs, report: Report, each: UnitReport
+        self, move: Transition, answers: Answers, report: Report, each: UnitReport
     ) -> Outcome | None:
         """Give None once the unit has come to rest."""
         unit, effect = move.unit, move.next
@@ -106,6 +126,8 @@ class DryRun:
         if isinstance(effect, Permit):
             return PERMITTED
         if isinstance(effect, Consult):
+            if not self._call_function:
+                return Ruled(effect, answers.ruling(unit, effect))
             asked = effect.function, unit.data, effect.meta, effect.error
             return Ruled(effect, await self._call_function(*asked))
         if isinstance(effect, Write):
@@ -122,21 +144,16 @@ class DryRun:
             shown = {"with": effect.settings} if is_shown else {}
             report.taps.append({**made, "tap": effect.action, **shown})
             return Returned(None)
-        if effect.settings is None:
+        if effect.settings is None and self._call_function:
             name = effect.action.removeprefix("fn.")
             return await self._call_function(name, unit.data, effect.meta, None)
-        try:
-            answer = stubs.answer(unit.cursor)
-        except NoStub as error:
-            each.path.append(unit.cursor)
-            each.could_not_run(fault(unit.cursor, error))
-            return None
+        answer = answers.answer(unit, effect)
         attempt = {"kind": effect.kind, "attempt": unit.attempts + 1, "with": effect.settings}
         report.calls.append(made | attempt)
         return answer
 
-    def _shown_letter(self, letter: Unit) -> dict[str, Value]:
-        sink, move = self.graph.pipeline.dead_letter, advance(self.graph, letter, RESUMED, NOW)
+    def _shown_letter(self, letter: Unit, now: int) -> dict[str, Value]:
+        sink, move = self.graph.pipeline.dead_letter, advance(self.graph, letter, RESUMED, now)
         assert sink
         if isinstance(move.next, Write):
             return shown_write(move.next, to=sink.to)
@@ -167,8 +184,20 @@ def _refusal_of(tap: Call, data: Value) -> PipoError | None:
     return None
 
 
-def _takes_stub(work: object) -> bool:
-    return isinstance(work, Effect) and work.kind != "tap" and work.settings is not None
+def _takers_of_stubs(graph: Graph, *, functions_run: bool) -> list[str]:
+    # Stubs for Python stay valid once it may run, so that the same fixtures serve before and after.
+    functions_too = not functions_run or (graph.pipeline.fn or "").endswith(".py")
+    takers = [
+        name
+        for name, node in graph.nodes.items()
+        if isinstance(work := node.work, Effect) and work.kind != "tap"
+        if functions_too or work.settings is not None
+    ]
+    if functions_too and graph.pipeline.fn:
+        from pipo_lang.checking.hooks import functions_of
+
+        takers += [name for path, name in functions_of(graph.pipeline) if path[-1] == "use"]
+    return takers
 
 
 def _cut_short(report: Report, current: UnitReport) -> Report:

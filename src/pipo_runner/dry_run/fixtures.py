@@ -8,7 +8,7 @@ import attrs
 from pipo_lang.errors import PipoError
 from pipo_lang.values import JsonError, Value, as_text, read_json, type_name
 
-__all__ = ["Fixture", "read_fixtures"]
+__all__ = ["Fixture", "fixture_from", "read_fixtures"]
 
 _OWN_TYPES = {"input": "string", "trigger": "string", "source": "string", "received_at": "number"}
 _ADDED_TYPES = {
@@ -63,23 +63,30 @@ def _fixture(file: Path, shared: Mapping[str, Value]) -> Fixture:
     content = _read(file)
     if not (isinstance(content, dict) and {"data"} <= content.keys() <= {"data", "meta", "stubs"}):
         return Fixture(_name(file), content, shared)
-    meta = content.get("meta", {})
-    if not isinstance(meta, dict):
-        raise _bad(file, "meta is not an object")
+    return fixture_from(_name(file), content, shared, origin=file)
+
+
+def fixture_from(
+    name: str, content: Mapping[str, Value], shared: Mapping[str, Value], *, origin: Path | str
+) -> Fixture:
+    """From `data`, and perhaps `meta` and `stubs`. A `PipoError` begins with `origin`."""
+    if not isinstance(meta := content.get("meta", {}), dict):
+        raise _bad(origin, "meta is not an object")
+    meta = dict(meta)
     for key, value in meta.items():
         if key not in _META_TYPES:
-            raise _bad(file, f"meta.{key} cannot be set")
+            raise _bad(origin, f"meta.{key} cannot be set")
         if type_name(value) != _META_TYPES[key]:
             article = "an" if _META_TYPES[key] == "object" else "a"
-            raise _bad(file, f"meta.{key} must be {article} {_META_TYPES[key]}")
+            raise _bad(origin, f"meta.{key} must be {article} {_META_TYPES[key]}")
     added = {key: meta.pop(key) for key in _ADDED_TYPES if key in meta}
     if "headers" in added:
         added["headers"] = {name.lower(): as_text(text) for name, text in added["headers"].items()}
-    stubs = {**shared, **_stubs(content.get("stubs", {}), file)}
-    return Fixture(_name(file), content["data"], stubs, added=added, **meta)
+    stubs = {**shared, **_stubs(content.get("stubs", {}), origin)}
+    return Fixture(name, content["data"], stubs, added=added, **meta)
 
 
-def _stubs(value: Value, file: Path) -> dict[str, Value]:
+def _stubs(value: Value, file: Path | str) -> dict[str, Value]:
     if not isinstance(value, dict):
         raise PipoError(
             "bad_request",
@@ -104,7 +111,7 @@ def _read(file: Path) -> Value:
         ) from None
 
 
-def _bad(file: Path, fault: str) -> PipoError:
+def _bad(file: Path | str, fault: str) -> PipoError:
     return PipoError(
         "bad_request",
         f"{file}: {fault}",

@@ -67,6 +67,7 @@ class UnitReport:
     dead_letter: dict[str, Value] | None = None  # what the sink would get
     warnings: list[Value] = attrs.Factory(list)
     causes: list[str] = attrs.Factory(list)  # for people; not part of a snapshot
+    rescues: list[tuple[str, str]] = attrs.Factory(list)  # (step, what a rule function made good)
 
     def note(self, move: Transition) -> None:
         for type, cursor, detail, _ in move.events:
@@ -76,6 +77,8 @@ class UnitReport:
             elif type in _THEN:
                 self.path.append(step)
                 self._failed(detail.get("error", detail), _THEN[type] or detail["how"])
+            elif type == "rule.recovered":
+                self.rescues.append((step, detail["error"]))
             elif type == "rule.failed":
                 self.causes.append(
                     f"{step}: rule {detail['rule']} decides nothing: {detail['error']}"

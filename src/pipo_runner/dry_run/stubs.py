@@ -1,14 +1,16 @@
-"""Recorded answers that stand in for agents and for transforms that reach outside."""
+"""A fixture's answers for agents, transforms that reach outside, and functions that may not run."""
 
 from collections import Counter
 from collections.abc import Mapping
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_runner.flow.moves import Returned
+from pipo_runner.flow.moves import Call, Consult, Returned
+from pipo_runner.flow.units import Unit
 
 __all__ = ["NoStub", "Stubs"]
 
+_UNAPPROVED = "a Python function does not run until a person has approved it, so "
 _ERROR_FIELDS: dict[str, tuple[type, ...]] = {
     "message": (str,),
     "type": (str,),
@@ -43,12 +45,18 @@ class Stubs:
         self._answers = answers
         self._calls: Counter[str] = Counter()
 
-    def answer(self, node: str) -> Returned | PipoError:
+    def answer(self, unit: Unit, call: Call) -> Returned | PipoError:
+        return self._next(unit.cursor, "node", why=_UNAPPROVED if call.settings is None else "")
+
+    def ruling(self, unit: Unit, consult: Consult) -> Returned | PipoError:
+        return self._next(f"fn.{consult.function}", "rule function", why=_UNAPPROVED)
+
+    def _next(self, node: str, what: str, *, why: str) -> Returned | PipoError:
         if node not in self._answers:
             raise NoStub(
                 "stub.missing",
-                f"the node '{node}' has no stub",
-                hint=f'add "{node}": <its answer> to stubs.json, or to the fixture\'s "stubs"',
+                f"the {what} '{node}' has no stub",
+                hint=f'{why}add "{node}": <its answer> to stubs.json, or to the fixture\'s "stubs"',
             )
         answer = self._answers[node]
         if isinstance(answer, list):

@@ -23,9 +23,11 @@ def host_for(
     from pipo_runner.functions.host.client import FunctionHost  # most pipelines have no module
 
     assert graph.plan.bundle
+    # JavaScript sees no folder, and that of a draft need not exist.
+    is_python = graph.plan.bundle["language"] == "python"
     return FunctionHost(
         graph.plan.bundle,
-        folder=os.path.dirname(graph.plan.file),
+        folder=os.path.dirname(graph.plan.file) if is_python else "/",
         environ=environ,
         concurrency=graph.pipeline.concurrency,
         log=log,

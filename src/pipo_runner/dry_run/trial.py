@@ -1,0 +1,58 @@
+"""The child's work for `trying.py`: run the fixtures, and gather what functions print."""
+
+import os
+
+from pipo_lang.values import Value
+from pipo_runner.dry_run.fixtures import Fixture
+from pipo_runner.dry_run.report import Report
+from pipo_runner.dry_run.suite import run_fixtures
+from pipo_runner.plan import Plan
+
+__all__ = ["try_fixtures"]
+
+_MOST_LINES = 200
+_LONGEST_LINE = 2_000
+
+
+class _Console:
+    def __init__(self) -> None:
+        self._lines: list[Value] = []
+        self._left_out = 0
+
+    def write(self, level: str, text: str) -> None:
+        if len(self._lines) < _MOST_LINES:
+            cut = text[:_LONGEST_LINE] + "…" * (len(text) > _LONGEST_LINE)
+            self._lines.append({"level": level, "text": cut})
+        else:
+            self._left_out += 1
+
+    def as_value(self) -> list[Value]:
+        note = {"level": "warn", "text": f"{self._left_out} more lines were left out"}
+        return [*self._lines, note] if self._left_out else self._lines
+
+
+def try_fixtures(*, plan: str, fixtures: list[dict[str, Value]]) -> Value:
+    tried, console = Plan.from_json(plan), _Console()
+    samples = [Fixture(**fields) for fields in fixtures]
+    reports = run_fixtures(tried, samples, environ=os.environ, log=console.write)
+    failed = sum(bool(report.fault) for report in reports)
+    return {
+        "pipeline": tried.name,
+        "fixtures": [_shown(report) for report in reports],
+        "passed": len(reports) - failed,
+        "failed": failed,
+        "console": console.as_value(),
+    }
+
+
+def _shown(report: Report) -> Value:
+    """With no snapshot to differ from, a fixture fails only if it could not run."""
+    result = report.as_value()
+    causes = dict.fromkeys(cause for unit in report.units for cause in unit.causes)
+    optional = {"error": report.fault, "causes": [*causes]}
+    return {
+        "name": result.pop("fixture"),
+        "status": "fail" if report.fault else "pass",
+        **result,
+        **{key: value for key, value in optional.items() if value},
+    }
