@@ -6,7 +6,11 @@ READY := .venv/.installed
 SCHEMATHESIS := 4.32.5
 FUZZER := .venv-schemathesis
 
-.PHONY: install schemathesis demo test lint format bench soak
+# The last release of the official MCP conformance suite that runs on Node 20.
+MCP_CONFORMANCE := 0.1.13
+MCP_SUITE := .mcp-conformance
+
+.PHONY: install schemathesis mcp-conformance demo test lint format bench soak
 
 install: $(READY)
 
@@ -20,6 +24,13 @@ schemathesis: $(FUZZER)/.installed-$(SCHEMATHESIS)
 $(FUZZER)/.installed-$(SCHEMATHESIS):
 	$(PYTHON) -m venv --clear $(FUZZER)
 	$(FUZZER)/bin/pip install --quiet --disable-pip-version-check schemathesis==$(SCHEMATHESIS)
+	touch $@
+
+mcp-conformance: $(MCP_SUITE)/.installed-$(MCP_CONFORMANCE)
+
+$(MCP_SUITE)/.installed-$(MCP_CONFORMANCE):
+	npm install --prefix $(MCP_SUITE) --no-package-lock --ignore-scripts --no-audit --no-fund \
+		--loglevel error @modelcontextprotocol/conformance@$(MCP_CONFORMANCE)
 	touch $@
 
 demo: $(READY)

@@ -25,6 +25,7 @@ class Paths:
 
     _whole: frozenset[Path]
     _left: frozenset[Path]
+    _by_key: dict[str, "Paths"] = attrs.field(factory=dict, eq=False)  # packets share their keys
 
     @classmethod
     def parse(cls, written: Iterable[str]) -> "Paths":
@@ -37,6 +38,11 @@ class Paths:
         return () in self._left
 
     def at_key(self, key: str) -> "Paths":
+        if key not in self._by_key:
+            self._by_key[key] = self._follow(key)
+        return self._by_key[key]
+
+    def _follow(self, key: str) -> "Paths":
         dotted = tuple(key.split("."))  # as a column of a table may be named
         left = {path[1:] for path in self._left if path[:1] in (("*",), (key,))}
         left.update(path[len(dotted) :] for path in self._left if path[: len(dotted)] == dotted)

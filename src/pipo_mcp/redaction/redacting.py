@@ -60,7 +60,11 @@ def _screened(value: Value, paths: Paths, mentions: Mentions, stored: Stored) ->
     known = {id for id, payloads in stored.items() if payloads is not None and learn(payloads)}
     knows_those_shown = learn(mentions.payloads)
     screen = _Screen(paths, Quotations(pieces).mask, known)
-    return screen.record(value, knows_those_shown and known.issuperset(mentions.subjects))
+    if not (knows_those_shown and known.issuperset(mentions.subjects)):
+        return screen.record(value, False)
+    # That a packet does not exist is no news about its data.
+    is_absence = isinstance(value, dict) and value.get("code") == "not_found"
+    return screen.record(value, True if is_absence else None)
 
 
 @attrs.frozen
@@ -69,8 +73,11 @@ class _Screen:
     _mask: Callable[[str], str]
     _known: set[str]  # packets whose redacted values `_mask` knows
 
-    def record(self, value: Value, is_known: bool) -> Value:
+    def record(self, value: Value, is_known: bool | None) -> Value:
+        """`is_known` is None outside any packet's record, where each text is judged by its ids."""
         if isinstance(value, str):
+            if is_known is None:
+                is_known = self._known.issuperset(ids_in(value))
             return self._mask(value) if is_known else WITHHELD
         if isinstance(value, list):
             return [self.record(item, is_known) for item in value]
@@ -84,9 +91,9 @@ class _Screen:
             if role != "name"
         }
 
-    def _member(self, value: Value, role: Role, is_known: bool) -> Value:
+    def _member(self, value: Value, role: Role, is_known: bool | None) -> Value:
         if role == "payload":
-            return self._payload(value, self._paths) if is_known else WITHHELD
+            return WITHHELD if is_known is False else self._payload(value, self._paths)
         if role == "places" and isinstance(value, list):
             value = list(dict.fromkeys(map(self._paths.shown_part, value)))
         elif role == "report":

@@ -15,10 +15,11 @@ __all__ = ["Mentions", "Role", "ids_in", "packet_of", "roles_in"]
 Role = Literal["payload", "name", "places", "report", "other"]
 
 _ID = re.compile(r"(?<![0-9A-Za-z_])[0-7][0-9A-HJKMNP-TV-Z]{25}(?![0-9A-Za-z])")
+_MADE_OF_DATA = ("meta", "record", "with")
 _NAMES = NAMES | {
     *("event", "id", "ids", "input", "kind", "next", "pipeline", "root", "trigger", "withheld"),
     *("author", "by", "decided_by", "definition", "diff", "effect", "file", "files", "ops"),
-    *("socket", "started_at", "budget_resumes_at"),
+    *("outcome", "socket", "started_at", "budget_resumes_at"),
 }
 
 
@@ -27,9 +28,9 @@ def _role_of(key: str, record: dict[str, Any]) -> Role:
     type = record.get("type")
     is_event = isinstance(type, str) and "detail" in record
     is_from_a_tap = is_event and type != "log" and not is_own_event(str(type))
-    if key in PAYLOAD_KEYS or key == "meta" or (key == "detail" and is_from_a_tap):
+    if key in PAYLOAD_KEYS or key in _MADE_OF_DATA or (key == "detail" and is_from_a_tap):
         return "payload"
-    if key in ("changed_paths", "removed_paths"):
+    if key in ("changed_paths", "removed_paths") and "base_version" not in record:
         return "places"
     if key == "stalled" or (key == "note" and _is_jammed(record)):
         return "report"
@@ -48,7 +49,8 @@ def packet_of(record: dict[str, Any]) -> str | None:
         return None
     inner = record.get("packet")
     id = (inner if isinstance(inner, dict) else record).get("packet_id")
-    return id.partition(":")[0] if isinstance(id, str) else None
+    found = _ID.match(id) if isinstance(id, str) else None  # in a test, it is a fixture's name
+    return found[0] if found else None
 
 
 def ids_in(text: str) -> list[str]:
