@@ -4,7 +4,6 @@ Other imports are left to the environment that runs the pipeline, which may not 
 """
 
 import ast
-import os
 import posixpath
 import symtable
 import warnings
@@ -108,8 +107,8 @@ def _local_files(root: str, parts: list[str], files: SourceFiles) -> Iterator[st
     stem = root
     for part in parts:
         stem = posixpath.join(stem, part)
-        if os.path.isfile(files.path(f"{stem}/__init__.py")):
+        if files.disk.is_file(files.path(f"{stem}/__init__.py")):
             yield f"{stem}/__init__.py"
-        elif os.path.isfile(files.path(f"{stem}.py")):
+        elif files.disk.is_file(files.path(f"{stem}.py")):
             yield f"{stem}.py"
             return

@@ -3,9 +3,9 @@
 No user code runs and no compiler loads, so this is quick, and safe on a stranger's files.
 """
 
-import os
 from typing import Literal
 
+from pipo_runner.compiler.disks import Disk
 from pipo_runner.functions.modules.module import Module, Source
 from pipo_runner.functions.modules.problems import problem
 from pipo_runner.functions.modules.source_files import SourceFiles, TooLarge
@@ -15,10 +15,10 @@ __all__ = ["Module", "read_module"]
 _MOST_PROBLEMS = 20
 
 
-def read_module(path: str, *, folder: str) -> Module:
+def read_module(path: str, *, folder: str, disk: Disk | None = None) -> Module:
     """Read `path`, as written in a pipeline file in `folder`. Bad input only gives `problems`."""
     language: Literal["javascript", "python"] = "python" if path.endswith(".py") else "javascript"
-    files = SourceFiles(folder)
+    files = SourceFiles(folder, disk or Disk())
     entry = path
     exports: list[str] = []
     sources: dict[str, Source] = {}
@@ -33,7 +33,7 @@ def read_module(path: str, *, folder: str) -> Module:
         else:
             from pipo_runner.functions.modules.javascript.graph import read_graph
 
-            entry = files.name(os.path.realpath(files.path(path)))
+            entry = files.name(files.disk.real(files.path(path)))
         try:
             exports, sources, problems = read_graph(entry, files)
         except TooLarge as refusal:

@@ -4,6 +4,7 @@ import hashlib
 import os
 
 from pipo_lang.errors import PipoError
+from pipo_runner.compiler.disks import Disk
 from pipo_runner.functions.modules.problems import problem
 
 __all__ = ["MOST_BYTES", "MOST_FILES", "MOST_FILE_BYTES", "SourceFiles", "TooLarge"]
@@ -26,8 +27,9 @@ class TooLarge(Exception):
 
 
 class SourceFiles:
-    def __init__(self, folder: str) -> None:
-        self._folder = os.path.realpath(folder)
+    def __init__(self, folder: str, disk: Disk) -> None:
+        self.disk = disk
+        self._folder = disk.real(folder)
         self._bytes = 0
         self.hashes: dict[str, str] = {}
 
@@ -42,13 +44,12 @@ class SourceFiles:
         if len(self.hashes) >= MOST_FILES:
             raise TooLarge(name, f"the module imports more than {MOST_FILES:,} files")
         # Opening a named pipe would wait for ever.
-        if not os.path.isfile(self.path(name)):
+        if not self.disk.is_file(self.path(name)):
             raise problem(
                 name, None, "no such file", hint="give a path relative to the pipeline file"
             )
         try:
-            with open(self.path(name), "rb") as file:
-                raw = file.read(MOST_FILE_BYTES + 1)
+            raw = self.disk.read(self.path(name), MOST_FILE_BYTES + 1)
         except OSError as error:
             raise problem(
                 name, None, f"cannot be read: {error.strerror}", hint="check its permissions"

@@ -35,7 +35,7 @@ class _Graph:
     def __init__(self, entry: str, files: SourceFiles) -> None:
         self._entry = entry
         self._files = files
-        self._resolver = Resolver()
+        self._resolver = Resolver(files.disk)
         self._queue = [entry]
         # For each file, the import in the user's own code that first led to it.
         self._origins: dict[str, tuple[str, int, str] | None] = {entry: None}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 
 from pipo_lang.values import JsonError, read_json
+from pipo_runner.compiler.disks import Disk
 from pipo_runner.functions.modules.javascript.package_maps import exported, mapped
 from pipo_runner.functions.modules.javascript.restrictions import NO_SYSTEM
 from pipo_runner.functions.modules.source_files import MOST_FILE_BYTES
@@ -31,7 +32,9 @@ class Unresolved(Exception):
 
 
 class Resolver:
-    def __init__(self) -> None:
+    def __init__(self, disk: Disk) -> None:
+        self._disk = disk
+        self._manifest_disk = disk.for_manifests()
         self._manifests: dict[str, Mapping[str, object]] = {}
 
     def resolve(self, specifier: str, *, folder: str) -> str:
@@ -53,7 +56,7 @@ class Resolver:
                 "it is not JavaScript, TypeScript or JSON",
                 hint=f"import a file that ends in {', '.join(_EXTENSIONS)}",
             )
-        return os.path.realpath(path)
+        return self._disk.real(path)
 
     def _alias(self, specifier: str, folder: str) -> tuple[str, str]:
         for parent in _upwards(folder):
@@ -69,13 +72,13 @@ class Resolver:
         package, subpath = "/".join(parts[:length]), "/".join([".", *parts[length:]])
         for parent in _upwards(folder):
             root = os.path.join(parent, "node_modules", package)
-            if not os.path.isdir(root):
+            if not self._disk.is_folder(root):
                 continue
             exports = self._manifest(root).get("exports")
             if exports is None:
                 return self._file_or_folder(os.path.join(root, subpath))
             if target := exported(exports, subpath):
-                return _file(os.path.join(root, target))
+                return self._file(os.path.join(root, target))
             raise Unresolved(
                 f"the package does not export '{subpath}' as an ES module",
                 hint=f'see "exports" in node_modules/{package}/package.json',
@@ -86,27 +89,30 @@ class Resolver:
         )
 
     def _file_or_folder(self, path: str) -> str | None:
-        if found := _file(path):
+        if found := self._file(path):
             return found
         manifest = self._manifest(path)
         for main in (manifest.get("module"), manifest.get("main"), "index"):
             if isinstance(main, str):
                 start = os.path.join(path, main)
-                if found := _file(start) or _file(os.path.join(start, "index")):
+                if found := self._file(start) or self._file(os.path.join(start, "index")):
                     return found
         return None
 
     def _manifest(self, folder: str) -> Mapping[str, object]:
         path = os.path.join(folder, "package.json")
         if path not in self._manifests:
-            self._manifests[path] = _read_manifest(path) if os.path.isfile(path) else {}
+            disk = self._manifest_disk
+            self._manifests[path] = _read_manifest(path, disk) if disk.is_file(path) else {}
         return self._manifests[path]
 
+    def _file(self, path: str) -> str | None:
+        return next(filter(self._disk.is_file, _candidates(path)), None)
 
-def _read_manifest(path: str) -> Mapping[str, object]:
+
+def _read_manifest(path: str, disk: Disk) -> Mapping[str, object]:
     try:
-        with open(path, "rb") as file:
-            manifest = read_json(file.read(MOST_FILE_BYTES))
+        manifest = read_json(disk.read(path, MOST_FILE_BYTES))
     except (OSError, JsonError):
         raise Unresolved(
             f"{os.path.normpath(path)} cannot be read as JSON",
@@ -115,14 +121,14 @@ def _read_manifest(path: str) -> Mapping[str, object]:
     return manifest if isinstance(manifest, dict) else {}
 
 
-def _file(path: str) -> str | None:
+def _candidates(path: str) -> list[str]:
     stem, extension = os.path.splitext(path)
     # A package that ships its TypeScript also ships what that compiles to.
     endings = sorted(_EXTENSIONS, key=lambda each: "node_modules" in path and "ts" in each)
     candidates = [path, *(path + ending for ending in endings)]
     if extension in _TYPESCRIPT_FOR:
         candidates.append(stem + _TYPESCRIPT_FOR[extension])
-    return next(filter(os.path.isfile, candidates), None)
+    return candidates
 
 
 def _upwards(folder: str) -> Iterator[str]:
