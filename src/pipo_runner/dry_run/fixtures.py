@@ -7,6 +7,7 @@ import attrs
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import JsonError, Value, as_text, read_json, type_name
+from pipo_runner.compiler.disks import Disk
 
 __all__ = ["Fixture", "fixture_from", "read_fixtures"]
 
@@ -35,9 +36,15 @@ class Fixture:
     added: Mapping[str, Value] = attrs.Factory(dict)  # what its input would add to `meta`
 
 
-def read_fixtures(folder: Path) -> list[Fixture]:
+def read_fixtures(folder: Path, disk: Disk | None = None) -> list[Fixture]:
     """Raises `PipoError` if there are none, or if any is bad."""
-    files = sorted((file for file in folder.glob("*.json") if _is_fixture(file)), key=_name)
+    disk = disk or Disk()
+    try:
+        names = disk.names_in(str(folder))
+    except OSError:
+        names = []
+    listed = (folder / name for name in names if _names_a_fixture(name))
+    files = sorted((file for file in listed if disk.is_file(str(file))), key=_name)
     if not files:
         raise PipoError(
             "not_found",
@@ -45,22 +52,22 @@ def read_fixtures(folder: Path) -> list[Fixture]:
             hint=f"save a packet's data as {folder / 'sample.json'}, or pass --fixtures",
         )
     stubs_file = folder / "stubs.json"
-    shared = _stubs(_read(stubs_file), stubs_file) if stubs_file.exists() else {}
-    return [_fixture(file, shared) for file in files]
+    shared = _stubs(_read(stubs_file, disk), stubs_file) if stubs_file.name in names else {}
+    return [_fixture(file, shared, disk) for file in files]
 
 
-def _is_fixture(file: Path) -> bool:
+def _names_a_fixture(name: str) -> bool:
     # Hidden files include the "._name" twins that macOS leaves on other disks.
-    reserved = file.name in ("stubs.json", "expected.json") or file.name.endswith(".snap.json")
-    return file.is_file() and not reserved and not file.name.startswith(".")
+    reserved = name in ("stubs.json", "expected.json") or name.endswith(".snap.json")
+    return name.endswith(".json") and not reserved and not name.startswith(".")
 
 
 def _name(file: Path) -> str:
     return file.name.encode(errors="replace").decode().removesuffix(".json")
 
 
-def _fixture(file: Path, shared: Mapping[str, Value]) -> Fixture:
-    content = _read(file)
+def _fixture(file: Path, shared: Mapping[str, Value], disk: Disk) -> Fixture:
+    content = _read(file, disk)
     if not (isinstance(content, dict) and {"data"} <= content.keys() <= {"data", "meta", "stubs"}):
         return Fixture(_name(file), content, shared)
     return fixture_from(_name(file), content, shared, origin=file)
@@ -96,13 +103,13 @@ def _stubs(value: Value, file: Path | str) -> dict[str, Value]:
     return value
 
 
-def _read(file: Path) -> Value:
+def _read(file: Path, disk: Disk) -> Value:
     try:
-        if file.stat().st_size > _MOST_BYTES:
+        if len(content := disk.read(str(file), _MOST_BYTES + 1)) > _MOST_BYTES:
             raise PipoError(
                 "too_large", f"{file} is larger than 25 MiB", hint="use a smaller sample"
             )
-        return read_json(file.read_bytes())
+        return read_json(content)
     except JsonError as error:
         raise PipoError("bad_request", f"{file}: {error.message}", hint=error.hint) from None
     except OSError as error:
