@@ -10,6 +10,7 @@ import signal
 import sys
 import tempfile
 
+from benchmarks.agents.suite import run_agents
 from benchmarks.authoring.suite import run_authoring
 from benchmarks.connectors.suite import run_connectors
 from benchmarks.engine.suite import run_engine
@@ -29,6 +30,7 @@ SUITES = {
     "features": run_features,
     "connectors": run_connectors,
     "engine": run_engine,
+    "agents": run_agents,
     "authoring": run_authoring,
 }
 

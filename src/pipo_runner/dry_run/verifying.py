@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.dry_run.child import Limits, ask_child, without_python
-from pipo_runner.home import Home
 from pipo_runner.plan import Plan
 from pipo_runner.secrets.providers import without_secrets
 
@@ -24,8 +23,7 @@ def verify_in_child(
     base_version: int,
     last: int,
     env: Mapping[str, str],
-    home: Home | None = None,
-    mask: Callable[[str], str] = str,
+    mask: Callable[[str], str],
     limits: Limits = _LIMITS,
 ) -> Value:
     """Blocks. The proposal passes only if this returns, and with `diverged` at 0.

@@ -49,9 +49,10 @@ async def deliver(workspace, *packets, **setting):
     return ids
 
 
-def verify(workspace, *, last=20, env=None, **options):
+def verify(workspace, **given):
     plan, journal = workspace.plan(), str(workspace.journal)
-    return verify_in_child(journal, plan, base_version=1, last=last, env=env or {}, **options)
+    usual = {"base_version": 1, "last": 20, "env": {}, "mask": str}
+    return verify_in_child(journal, plan, **usual | given)
 
 
 async def replayed(workspace, *, last=20, **keys):
