@@ -204,7 +204,6 @@ def _assemble(
     )
     surroundings.watchers.append(lambda _: engine.wakefulness.stir())
     engine.handlers = handlers_for(engine)
-    engine.handlers |= setting.extension.handlers_for(engine)
     return engine
 
 

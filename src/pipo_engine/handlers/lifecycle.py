@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from pipo_engine.approvals.starts import human_start
 from pipo_engine.engine import Engine
 from pipo_engine.installed import installed_version
 from pipo_engine.operations import lifecycle as takes
@@ -86,27 +87,34 @@ async def _attach(engine: Engine, args: takes.Attach, progress: Progress) -> Val
 
 
 async def _start_file(engine: Engine, args: takes.StartFile, progress: Progress) -> Value:
-    return await engine.supervisor.start_file(args.file, _options(engine, args, None))
+    options = _options(engine, args, None)
+    async with human_start(engine, args.file) as (file, snapshot):
+        return await engine.supervisor.start_file(file, options, snapshot=snapshot)
 
 
 async def _start(engine: Engine, args: takes.Start, progress: Progress) -> Value:
-    pipeline = await engine.supervisor.one(args.name)
+    supervisor = engine.supervisor
+    pipeline = await supervisor.one(args.name)
     options = _options(engine, args, pipeline)
-    prepared = await engine.supervisor.prepare_again(pipeline, options)
-    return await engine.supervisor.start(pipeline, prepared, options)
+    async with human_start(engine, supervisor.info(pipeline)["file"] or "") as (file, snapshot):
+        prepared = await supervisor.prepare_again(pipeline, options, file=file, snapshot=snapshot)
+        return await supervisor.start(pipeline, prepared, options)
 
 
 async def _restart(engine: Engine, args: takes.Restart, progress: Progress) -> Value:
-    pipeline = await engine.supervisor.one(args.name)
+    supervisor = engine.supervisor
+    pipeline = await supervisor.one(args.name)
     options = _options(engine, args, pipeline)
-    prepared = await engine.supervisor.prepare_again(pipeline, options)  # a mistake stops nothing
-    own_stop = pipeline.stops_asked + 1
-    await pipeline.stop(now=False, by=args.by)
-    await pipeline.while_in("stopping")
-    if pipeline.stops_asked != own_stop:
-        message = f"{args.name} was stopped while it drained, which called off this restart"
-        raise PipoError("conflict", message, hint=f"`pipo start {args.name}` starts it")
-    return await engine.supervisor.start(pipeline, prepared, options)
+    async with human_start(engine, supervisor.info(pipeline)["file"] or "") as (file, snapshot):
+        # First, so that a mistake stops nothing.
+        prepared = await supervisor.prepare_again(pipeline, options, file=file, snapshot=snapshot)
+        own_stop = pipeline.stops_asked + 1
+        await pipeline.stop(now=False, by=args.by)
+        await pipeline.while_in("stopping")
+        if pipeline.stops_asked != own_stop:
+            message = f"{args.name} was stopped while it drained, which called off this restart"
+            raise PipoError("conflict", message, hint=f"`pipo start {args.name}` starts it")
+        return await supervisor.start(pipeline, prepared, options)
 
 
 def _options(engine: Engine, args: takes.Start | takes.StartFile, last: Pipeline | None) -> Options:

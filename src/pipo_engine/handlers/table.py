@@ -4,8 +4,16 @@ import outcome
 import trio
 
 from pipo_engine.engine import Engine
-from pipo_engine.handlers import bots, events, lifecycle, owner, settings, views
-from pipo_engine.operations.table import OPERATIONS
+from pipo_engine.handlers import (
+    approvals,
+    authoring,
+    bots,
+    events,
+    lifecycle,
+    owner,
+    settings,
+    views,
+)
 from pipo_lang.errors import lone_error
 from pipo_lang.values import Value
 from pipo_runner.operations.handling import Handler, Progress
@@ -16,12 +24,13 @@ _WHILE_STARTING = ("engine", "stop_engine")
 
 
 def handlers_for(engine: Engine) -> dict[str, Handler]:
+    areas = (lifecycle, views, events, settings, bots, owner, approvals, authoring)
     handlers = {
         op: _attended(engine, op, handler)
-        for area in (lifecycle, views, events, settings, bots, owner)
-        for op, handler in area.handlers_for(engine).items()
+        for make in (*(area.handlers_for for area in areas), engine.extension.handlers_for)
+        for op, handler in make(engine).items()
     }
-    assert handlers.keys() == OPERATIONS.keys()
+    assert handlers.keys() == engine.operations.keys()
     return handlers
 
 
@@ -48,4 +57,4 @@ def _attended(engine: Engine, op: str, handler: Handler) -> Handler:
         await has_ended.wait()
         return ended[0].unwrap()
 
-    return awake if OPERATIONS[op].scope == "read" else seen_through
+    return awake if engine.operations[op].scope == "read" else seen_through

@@ -33,8 +33,12 @@ class _Starting:
     ttl: Annotated[Duration | None, "How long it runs, such as 30m or 8h."] = None
 
     def __attrs_post_init__(self) -> None:
-        if self.ttl and not duration_ms(self.ttl):
-            raise PipoError("bad_request", "'ttl' is zero", hint="give a time such as 30m or 8h")
+        require_some_time(self.ttl)
+
+
+def require_some_time(ttl: str | None) -> None:
+    if ttl and not duration_ms(ttl):
+        raise PipoError("bad_request", "'ttl' is zero", hint="give a time such as 30m or 8h")
 
 
 @attrs.frozen(kw_only=True)

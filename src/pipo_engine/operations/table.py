@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from pipo_engine.operations import bots, events, lifecycle, owner, settings, views
+from pipo_engine.operations import (
+    approvals,
+    authoring,
+    bots,
+    events,
+    lifecycle,
+    owner,
+    settings,
+    views,
+)
 from pipo_runner.operations.table import Operation
 
 __all__ = ["OPERATIONS"]
@@ -11,7 +20,7 @@ __all__ = ["OPERATIONS"]
 OPERATIONS: Mapping[str, Operation] = MappingProxyType(
     {
         each.name: each
-        for area in (lifecycle, views, events, settings, bots, owner)
+        for area in (lifecycle, views, events, settings, bots, owner, approvals, authoring)
         for each in area.OPERATIONS
     }
 )

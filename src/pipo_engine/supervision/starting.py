@@ -12,6 +12,7 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_lang.wording import quoted
 from pipo_runner.compiler.child import compile_in_child
+from pipo_runner.compiler.disks import Snapshot
 from pipo_runner.config.loading import written_config
 from pipo_runner.home import require_free_name
 from pipo_runner.operations.handling import OperationError
@@ -31,10 +32,12 @@ class Preparer:
         self._around = surroundings
         self._room = trio.Semaphore(2 * (os.cpu_count() or 1))
 
-    async def prepare(self, file: str, options: Options, *, name: str | None = None) -> Prepared:
+    async def prepare(
+        self, file: str, options: Options, *, name: str | None, snapshot: Snapshot | None
+    ) -> Prepared:
         """Raises `PipoError`. It compiles in a child, since the gateway must not wait for that."""
         await self._around.threads.run(written_config, self._around.home)
-        compiling = partial(compile_in_child, file, home=self._around.home)
+        compiling = partial(compile_in_child, file, home=self._around.home, confined_to=snapshot)
         async with self._room:
             found, plan = await self._around.threads.run(compiling, abandon=True)
         diagnostics = [attrs.asdict(each) | {"file": file} for each in found]

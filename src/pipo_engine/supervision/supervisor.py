@@ -13,6 +13,7 @@ from pipo_engine.supervision.starting import Prepared, Preparer
 from pipo_engine.supervision.surroundings import Surroundings
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
+from pipo_runner.compiler.disks import Snapshot
 from pipo_runner.control.client import Answer
 from pipo_runner.operations.handling import Progress
 from pipo_runner.operations.table import OPERATIONS
@@ -93,16 +94,33 @@ class Supervisor:
                 raise pipeline.error
         return await pipeline.ask(op, args, progress=progress)
 
-    async def start_file(self, file: str, options: Options) -> Started:
-        prepared = await self._preparer.prepare(file, options)
+    async def start_file(
+        self,
+        file: str,
+        options: Options,
+        *,
+        name: str | None = None,
+        snapshot: Snapshot | None = None,
+    ) -> Started:
+        """With a `snapshot`, no file is read."""
+        prepared = await self._preparer.prepare(file, options, name=name, snapshot=snapshot)
         assert prepared.plan
         return await self.start(self._named(prepared.plan.name), prepared, options)
 
-    async def prepare_again(self, pipeline: Pipeline, options: Options) -> Prepared:
+    async def prepare_again(
+        self,
+        pipeline: Pipeline,
+        options: Options,
+        *,
+        file: str | None = None,
+        snapshot: Snapshot | None = None,
+    ) -> Prepared:
         """What its file now holds. If that is gone, the stored version still runs."""
-        file = self.info(pipeline)["file"]
+        file = file or self.info(pipeline)["file"]
         if file and await trio.Path(file).exists():
-            return await self._preparer.prepare(file, options, name=pipeline.name)
+            return await self._preparer.prepare(
+                file, options, name=pipeline.name, snapshot=snapshot
+            )
         return Prepared(None, [])
 
     async def start(self, pipeline: Pipeline, prepared: Prepared, options: Options) -> Started:

@@ -15,7 +15,7 @@ from pipo_lang.values import Value
 from pipo_runner.operations.table import OPERATIONS as RUNNER
 from pipo_runner.operations.table import Operation
 
-__all__ = ["ENDPOINTS", "routes"]
+__all__ = ["ENDPOINTS", "Endpoint", "route_for", "routes"]
 
 
 class Endpoint(NamedTuple):
@@ -77,6 +77,10 @@ ENDPOINTS = (
     Endpoint("GET", f"{_ONE}/proposals/<id>", RUNNER["proposal"]),
     Endpoint("POST", f"{_ONE}/proposals/<id>/apply", RUNNER["apply_proposal"], starts=True),
     Endpoint("POST", f"{_ONE}/proposals/<id>/reject", RUNNER["reject_proposal"]),
+    Endpoint("GET", "/approvals", ENGINE["approvals"]),
+    Endpoint("GET", "/approvals/<name>", ENGINE["approval"]),
+    Endpoint("POST", "/approvals/<name>/approve", ENGINE["approve"], starts=True),
+    Endpoint("POST", "/approvals/<name>/reject", ENGINE["reject"]),
     Endpoint("GET", "/settings", ENGINE["settings"]),
     Endpoint("POST", "/settings/workspace", ENGINE["set_workspace"]),
     Endpoint("POST", "/settings/agents", ENGINE["set_auto_approve"]),
@@ -89,10 +93,10 @@ ENDPOINTS = (
 
 
 def routes(engine: Engine) -> list[Route]:
-    return [_route(engine, endpoint) for endpoint in ENDPOINTS]
+    return [route_for(engine, endpoint) for endpoint in ENDPOINTS]
 
 
-def _route(engine: Engine, endpoint: Endpoint) -> Route:
+def route_for(engine: Engine, endpoint: Endpoint) -> Route:
     operation = endpoint.operation
     is_a_runners = RUNNER.get(operation.name) is operation
     tells_source = is_a_runners and operation.offline

@@ -39,10 +39,7 @@ def examine_code(checked: Checked, file: str, *, home: Home, to_run: bool, disk:
     if pipeline.fn and disk.is_file(os.path.join(folder, pipeline.fn)):
         from pipo_runner.functions.modules.reading import read_module
 
-        if type(disk) is not Disk and "disk" not in read_module.__annotations__:
-            raise PipoError("unavailable", "a module cannot be confined yet", hint="try later")
-        sight = {} if type(disk) is Disk else {"disk": disk}
-        module = read_module(pipeline.fn, folder=folder, **sight)
+        module = read_module(pipeline.fn, folder=folder, disk=disk)
         code.files, code.exports = dict(module.files), module.exports
         # A module that cannot be read may well export what it seems to lack.
         if not module.problems:

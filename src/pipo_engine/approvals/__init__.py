@@ -1,0 +1,1 @@
+"""A human's say over the pipelines that agents write."""
