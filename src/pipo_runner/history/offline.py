@@ -19,7 +19,7 @@ from pipo_runner.secrets.providers import resolve_secrets
 __all__ = ["answer_offline", "masked_offline"]
 
 _QUIET_PROVIDERS = ("env:", "file:")  # the others may prompt, or use the network
-_SHOWING_PAYLOADS = ("packet", "events")
+_SHOWING_PAYLOADS = ("packet", "payloads", "events")
 
 
 def answer_offline(

@@ -2,6 +2,7 @@
 
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.showing import Screen
+from pipo_runner.proposals.quoting import with_messages
 from pipo_runner.proposals.records import Record, masked, shown, unknown
 
 __all__ = ["Proposals"]
@@ -18,9 +19,10 @@ class Proposals:
         return [self._shown(summary, latest) for _, summary in rows]
 
     def one(self, id: str) -> Record:
-        summary, body, latest = self._reader.ask("proposal", id=id)
+        summary, body, latest, messages = self._reader.ask("proposal", id=id)
         if not summary:
             raise unknown(id)
+        body["verification"] = with_messages(body["verification"], messages)
         return self._shown(summary | body, latest)
 
     def _shown(self, record: Record, latest: int) -> Record:

@@ -281,4 +281,30 @@ from (
 );
 
 -- name: proposal
-select max(summary), max(body), (select max(version) from versions) from proposals where id = :id;
+select max(summary), max(body), (select max(version) from versions), (
+    select json_group_object(packet, json(messages)) from dry_run_messages where proposal = :id
+)
+from proposals where id = :id;
+
+-- name: payloads
+-- Whole families only, the smallest first. One that retention has cleared is left out.
+with family as materialized (
+    select wanted.value as root, unit.id = wanted.value as is_root, number, result,
+        (select sum(length(cast(payloads as blob))) from steps where steps.unit = number) as size
+    from json_each(:ids) as wanted
+    cross join units as unit on unit.id >= wanted.value and unit.id < wanted.value || ';'
+        and (unit.id = wanted.value or unit.id >= wanted.value || ':')
+), weighed as (
+    select root, total(size) + total(length(cast(result as blob))) as weight
+    from family group by root having max(is_root and size is not null)
+), fitting as (
+    select root from (select root, sum(weight) over (order by weight, root) as so_far from weighed)
+    where so_far <= :bytes
+)
+select json_group_array(json_array(root, json(steps), json(results))) from (
+    select root,
+        json_group_array(payloads) filter (where payloads is not null) as steps,
+        json_group_array(distinct result) filter (where result is not null) as results
+    from family left join steps on steps.unit = number
+    where root in fitting group by root
+);

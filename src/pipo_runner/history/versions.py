@@ -6,6 +6,7 @@ from typing import Any
 from pipo_lang.errors import PipoError
 from pipo_lang.values import write_json
 from pipo_runner.flow.lifecycle import PENDING
+from pipo_runner.history.differences import line_counts, unified
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.showing import Screen
 
@@ -37,7 +38,6 @@ class Versions:
         old, new = _required(found, from_, latest), _required(found, to, latest)
         lines = self._unified(old, new)
         was, is_now = (_by_path(each["files"]) for each in (old, new))
-        marks = [line[0] for line in lines[2:]]
         return {
             "from": from_,
             "to": to,
@@ -45,8 +45,7 @@ class Versions:
             "files_changed": sorted(
                 name for name in was.keys() | is_now.keys() if was.get(name) != is_now.get(name)
             ),
-            "added": marks.count("+"),
-            "removed": marks.count("-"),
+            **line_counts(lines),
             "diff": "".join(lines),
         }
 
@@ -60,15 +59,9 @@ class Versions:
         return {key: value for key, value in version.items() if key != "text"} | masked
 
     def _unified(self, old: Version, new: Version) -> list[str]:
-        import difflib
-
-        was, is_now = (f"{each['text'][1]} v{each['version']}" for each in (old, new))
-        return list(difflib.unified_diff(self._lines(old), self._lines(new), was, is_now))
-
-    def _lines(self, version: Version) -> list[str]:
-        # Masked whole, since a secret may span lines.
-        text = self._screen.text(version["text"][0]).replace("\r\n", "\n")
-        return [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
+        texts = (self._screen.text(each["text"][0]) for each in (old, new))
+        labels = (f"{each['text'][1]} v{each['version']}" for each in (old, new))
+        return unified(*texts, *labels)
 
 
 def _by_path(files: dict[str, str]) -> dict[str, str]:

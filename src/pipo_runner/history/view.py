@@ -24,6 +24,7 @@ __all__ = ["History", "InFlight", "LastStart", "Outline"]
 
 _EVENT_PAGE_BYTES = 4 << 20
 _TRACE_BYTES = 4 << 20
+_PAYLOAD_BYTES = 8 << 20
 _WHOLE_TRACE_BYTES = 256 << 20
 _ACTIVITY = ("packet.escalated", "packet.resolved", "version.applied")
 _WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
@@ -108,6 +109,16 @@ class History:
     def packet(self, args: arguments.Packet) -> Answer:
         most = _WHOLE_TRACE_BYTES if args.whole else _TRACE_BYTES
         return trace_of(args.packet_id, self._reader, self._screen, payload_bytes=most)
+
+    def payloads(self, args: arguments.Payloads) -> Answer:
+        """Of each packet, its copies and its letters: the data at each step, and each result."""
+        found: dict[str, list[Any] | None] = dict.fromkeys(args.ids)
+        if not self._screen.withheld:
+            (rows,) = self._reader.ask("payloads", ids=write_json([*found]), bytes=_PAYLOAD_BYTES)
+            for id, steps, results in rows:
+                values = [data for step in steps for _, data in parsed(step)]
+                found[id] = self._screen.payload([*values, *map(parsed, results)])
+        return {"packets": found}
 
     def packet_without_data(self, id: str) -> Answer:
         return trace_of(id, self._reader, self._screen, payload_bytes=0)

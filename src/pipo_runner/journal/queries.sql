@@ -50,8 +50,43 @@ delete from facts where name = ?;
 select name, value from facts;
 
 -- name: add_version
-insert into versions (version, hash, plan, author, author_kind, reason, created_at)
-values (?, ?, ?, ?, ?, ?, ?);
+insert into versions (version, hash, plan, author, author_kind, reason, proposal, created_at)
+values (?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: save_proposal
+insert into proposals (id, state, base_version, bytes, summary, body, plan)
+values (:id, :state, :base_version, length(cast(:summary || :body as blob)), :summary, :body, :plan)
+on conflict (id) do update set
+    state = excluded.state, bytes = excluded.bytes, summary = excluded.summary,
+    body = excluded.body, plan = iif(excluded.state in ('validated', 'verified'), plan, null)
+where state in ('validated', 'verified');
+
+-- name: add_dry_run_messages
+-- Only for packets that retention has not cleared while the dry run went on.
+insert or ignore into dry_run_messages
+select :id, said.key, said.value from json_each(:messages) as said
+cross join units on units.id = said.key
+where exists (select 1 from steps where unit = number and payloads is not null);
+
+-- name: drop_old_proposals
+-- By the time of the decision, so that one which waited long does not vanish as it is decided.
+delete from proposals where number in (
+    select number from (
+        select number, row_number() over newest as place, sum(bytes) over newest as total
+        from proposals where state in ('applied', 'rejected')
+        window newest as (order by json_extract(summary, '$.decided_at') desc, number desc)
+    ) where place > :most or total > :bytes
+);
+
+-- name: open_proposals
+select id, base_version, json_extract(summary, '$.author_kind') from proposals
+where state in ('validated', 'verified') order by number;
+
+-- name: proposal
+select summary, body from proposals where id = ?;
+
+-- name: proposed_plan
+select plan from proposals where id = ?;
 
 -- name: latest_version
 select version, hash from versions order by version desc limit 1;

@@ -20,6 +20,7 @@ __all__ = [
     "drop_previous_retries",
     "end_for_good",
     "move_to_version",
+    "save_proposal",
     "set_acked",
     "set_fact",
     "set_intent",
@@ -43,6 +44,7 @@ class Authorship:
     author: str
     reason: str
     kind: Literal["human", "agent"] = "human"
+    proposal: str | None = None
 
 
 def set_intent(step: str, intent: str | None) -> Statement:
@@ -61,8 +63,21 @@ def end_for_good() -> list[Statement]:
 
 
 def add_version(version: int, plan: Plan, by: Authorship, now: int) -> Statement:
-    row = (version, plan.hash, plan.to_json(), by.author, by.kind, by.reason, now)
+    row = (version, plan.hash, plan.to_json(), by.author, by.kind, by.reason, by.proposal, now)
     return _sql("add_version"), row
+
+
+def save_proposal(
+    summary: Mapping[str, Value], body: str, plan: str | None, messages: Value
+) -> list[Statement]:
+    """Of the decided ones, the oldest beyond 200, or beyond 32 MiB together, go."""
+    columns = {key: summary[key] for key in ("id", "state", "base_version")}
+    texts = {"summary": write_json(summary), "body": body, "plan": plan}
+    return [
+        (_sql("save_proposal"), columns | texts),
+        (_sql("add_dry_run_messages"), {"id": summary["id"], "messages": write_json(messages)}),
+        (_sql("drop_old_proposals"), {"most": 200, "bytes": 32 << 20}),
+    ]
 
 
 def set_acked(number: int) -> Statement:

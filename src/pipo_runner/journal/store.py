@@ -128,6 +128,18 @@ class Journal:
         rows = self._all("plan", (version,))
         return Plan.from_json(rows[0][0]) if rows else None
 
+    def proposal(self, id: str) -> dict[str, Value] | None:
+        rows = self._all("proposal", (id,))
+        return read_stored_json(rows[0][0]) | read_stored_json(rows[0][1]) if rows else None
+
+    def proposed_plan(self, id: str) -> str:
+        """Of an open proposal, with references for its secrets."""
+        return str(self._one("proposed_plan", (id,))[0])
+
+    def open_proposals(self) -> list[Row]:
+        """The id, base version and kind of author of each."""
+        return self._all("open_proposals")
+
     def standing(self) -> Standing:
         version, hash = next(iter(self._all("latest_version")), (0, None))
         last_number, last_id = self._one("last_unit")

@@ -1,6 +1,6 @@
 """A change of version: which plan a start runs, what is journaled, and what needs a restart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -22,6 +22,7 @@ class Change:
     plan: Plan
     by: Authorship
     is_the_file: bool  # the plan is what the pipeline's file now gives
+    beside: tuple[Sequence[Row], Sequence[Statement]] = ((), ())  # in the new version's commit
 
     def version_after(self, latest: int, latest_hash: str | None) -> int:
         return latest if self.plan.hash == latest_hash else latest + 1
@@ -38,9 +39,10 @@ class Change:
             "author_kind": by.kind,
             "reason": by.reason,
             "hash": plan.hash,
-        }
+        } | ({"proposal": by.proposal} if by.proposal else {})
         rows = [event_row("version.applied", detail, now)] if latest else []
-        return rows, [*statements, add_version(version, plan, by, now)]
+        statements.append(add_version(version, plan, by, now))
+        return [*rows, *self.beside[0]], [*statements, *self.beside[1]]
 
 
 def at_start(plan: Plan, journal: Journal | None) -> Change:

@@ -24,6 +24,7 @@ __all__ = [
     "Packet",
     "Packets",
     "Pause",
+    "Payloads",
     "Proposal",
     "Proposals",
     "Propose",
@@ -223,6 +224,11 @@ class Packet:
 
 
 @attrs.frozen(kw_only=True)
+class Payloads:
+    ids: Ids
+
+
+@attrs.frozen(kw_only=True)
 class Purge:
     ids: Ids | None = attrs.field(default=None, converter=_distinct_or_none)
     all: Annotated[bool, "Whether to take every dead letter."] = False
@@ -296,7 +302,12 @@ class Rollback:
 
 @attrs.frozen(kw_only=True)
 class Propose:
-    source: Source
+    """Takes a `source`, or the `version` whose text is proposed again."""
+
+    source: Source | None = None
+    version: VersionNumber | None = attrs.field(
+        default=None, converter=attrs.converters.optional(_number)
+    )
     base_version: VersionNumber = attrs.field(converter=_number)
     reason: GivenReason
     by: Annotated[By, AlsoCalled("author")] = "control"
@@ -305,6 +316,11 @@ class Propose:
     hold_because: Annotated[
         Name | None, "Why it must wait for a human in any case: up to 200 characters."
     ] = None
+
+    def __attrs_post_init__(self) -> None:
+        if (self.source is None) == (self.version is None):
+            hint = "give the whole new text as source, or an earlier version's number as version"
+            raise PipoError("bad_request", "propose needs either source or version", hint=hint)
 
 
 @attrs.frozen(kw_only=True)

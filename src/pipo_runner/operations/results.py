@@ -269,6 +269,10 @@ class Trace(Read):
     purged: NotRequired[Object]
 
 
+class Payloads(Read):
+    packets: dict[str, list[Any] | None]  # None unless all of them can be given
+
+
 class Replayed(Restarted):
     replayed: int
     packets: list[Object]
@@ -405,5 +409,18 @@ class Proposals(Read):
     proposals: list[ProposalSummary]
 
 
-class AppliedProposal(Applied):
+class ProposalOutcome(TypedDict, total=False):
+    """With `proposal`, it is applied. Else this is the whole proposal, rejected just now."""
+
     proposal: str
+    version: int
+    previous: int
+    changed: bool
+    secrets_changed: bool
+    pending_older: int
+    restarting: list[str]
+    id: str
+    state: Literal["rejected"]
+    decision: str
+    problems: list[Problem]
+    verification: Object | None

@@ -57,6 +57,7 @@ _ALL = (
     _read("packets", "List packets, newest first.", takes.Packets, gives.Page),
     _read("dlq", "List dead letters, newest first.", takes.Dlq, gives.Page),
     _read("packet", "Trace one packet through its steps.", takes.Packet, gives.Trace),
+    _read("payloads", "Give all that some packets have held.", takes.Payloads, gives.Payloads),
     _operate(
         "replay", "Run dead letters again from the failed step.", takes.Replay, gives.Replayed
     ),
@@ -84,7 +85,7 @@ _ALL = (
         "apply_proposal",
         "Put a held proposal in force.",
         takes.ApplyProposal,
-        gives.AppliedProposal,
+        gives.ProposalOutcome,
         "edit",
     ),
     Operation(

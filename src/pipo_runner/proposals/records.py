@@ -6,8 +6,12 @@ from typing import Any
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
+from pipo_runner.journal.ids import PacketIds
+from pipo_runner.operations.arguments import Propose
+from pipo_runner.operations.results import Problem
+from pipo_runner.proposals.findings import Findings
 
-__all__ = ["BODY", "OPEN", "Record", "masked", "shown", "unknown"]
+__all__ = ["BODY", "OPEN", "Record", "drafted", "masked", "rejected", "shown", "stale", "unknown"]
 
 Record = dict[str, Any]  # the fields of `results.Proposal`, but for those that `shown` adds
 
@@ -19,6 +23,53 @@ _NAMES = frozenset(
     {"id", "pipeline", "author_kind", "state", "verify", "code", "severity", "outcome"}
     | {"packet_id", "unit", "started_at"}
 )
+
+
+def drafted(
+    args: Propose, findings: Findings, pipeline: str, *, verify: str | None, now: int
+) -> Record:
+    asked_for = args.hold_because or (None if args.apply else "its author asked for it to be held")
+    return {
+        "id": f"pr_{PacketIds(after=None).next(now)}",
+        "pipeline": pipeline,
+        "base_version": args.base_version,
+        "author": args.by,
+        "author_kind": args.by_kind,
+        "reason": args.reason,
+        "state": "validated",
+        "changed_paths": findings.changed_paths,
+        "added": findings.added,
+        "removed": findings.removed,
+        "verify": verify and verify.strip(),
+        "applied_version": None,
+        "decided_by": None,
+        "created_at": now,
+        "decided_at": None,
+        "source": args.source,
+        "diff": findings.diff,
+        "problems": [],
+        "diagnostics": findings.diagnostics,
+        "held_because": [*findings.held_because, *filter(None, [asked_for])]
+        if findings.plan
+        else [],
+        "decision": None,
+        "verification": None,
+    }
+
+
+def rejected(record: Record, why: str | list[Problem], *, now: int) -> Record:
+    if not isinstance(why, str):
+        more = f", and {len(why) - 1} more" if len(why) > 1 else ""
+        record, why = record | {"problems": why}, why[0]["message"] + more
+    return record | {"state": "rejected", "decision": why, "decided_at": now}
+
+
+def stale(base_version: int, latest: int) -> Problem:
+    return Problem(
+        code="stale_base",
+        message=f"it is based on v{base_version}, and v{latest} is in force",
+        hint=f"read v{latest}, and propose the change again on that version",
+    )
 
 
 def masked(value: Value, mask: Callable[[str], str]) -> Value:

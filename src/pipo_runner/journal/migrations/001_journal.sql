@@ -23,6 +23,15 @@ create table proposals (
     plan         text               -- JSON: what applying it puts in force; null once decided
 );
 
+-- What a dry run said of a packet. It may quote the packet's data, and so goes when that does.
+create table dry_run_messages (
+    proposal text not null,
+    packet   text not null,  -- its id
+    messages text not null,  -- JSON
+    primary key (proposal, packet)
+) without rowid;
+create index dry_run_messages_by_packet on dry_run_messages (packet);
+
 create table units (
     number      integer primary key,  -- ascends in the order of arrival, with gaps
     id          text not null,        -- a ULID; for the other kinds, then ":" and more
@@ -95,6 +104,14 @@ create index claimed_keys_by_packet on claimed_keys (packet) where until is null
 
 create trigger release_keys after delete on units when old.trigger = 'pipeline' begin
     delete from claimed_keys where packet = old.id and until is null;
+end;
+
+create trigger forget_messages_of_unit after delete on units begin
+    delete from dry_run_messages where packet = old.id;
+end;
+
+create trigger forget_messages_of_proposal after delete on proposals begin
+    delete from dry_run_messages where proposal = old.id;
 end;
 
 -- All that is left of a dead letter that was purged.

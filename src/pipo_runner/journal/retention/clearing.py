@@ -29,6 +29,7 @@ def clear(session: Session, numbers: Sequence[int], pipeline_steps: Sequence[int
     session.run("forget_detailed")
     rewrite(session, "set_errors", session.ask("errors", (packets,)), without_text)
     session.run("clear_units", packets)
+    session.run("clear_dry_run_messages", packets)
 
 
 def repack_behind(session: Session, numbers: Sequence[int]) -> None:

@@ -151,3 +151,8 @@ delete from purges where id in (select value from json_each(?));
 -- name: pages
 select json_array(page_size, page_count, freelist_count)
 from pragma_page_size, pragma_page_count, pragma_freelist_count;
+
+-- name: clear_dry_run_messages
+delete from dry_run_messages
+where exists (select 1 from dry_run_messages)
+    and packet in (select id from units where number in ({members}));

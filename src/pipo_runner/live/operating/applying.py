@@ -33,7 +33,7 @@ class Applying:
 
     async def apply(self, args: Apply, progress: Progress) -> Value:
         parts = self._parts
-        with self._alone():
+        with self.alone():
             in_force = parts.versions.in_force
             file = args.file or in_force.plan.file
             compiling = partial(compile_in_child, file, home=parts.setting.home, source=args.source)
@@ -46,22 +46,28 @@ class Applying:
                     diagnostics=[attrs.asdict(each) for each in diagnostics],
                 )
             by = Authorship(args.by, in_force.mask(args.reason or "applied"))
-            return await self._change(Change(plan, by, is_the_file=bool(args.file)), args.restart)
+            return await self.change(Change(plan, by, is_the_file=bool(args.file)), args.restart)
 
     async def rollback(self, args: Rollback, progress: Progress) -> Value:
         """The version comes back as it was stored, with its functions and schemas."""
         parts = self._parts
-        with self._alone():
-            if not (plan := await parts.threads.run(parts.journal.plan, args.version)):
-                hint = f"`pipo history {parts.versions.in_force.plan.name}` lists them"
-                raise PipoError("not_found", f"there is no version {args.version}", hint=hint)
+        with self.alone():
+            plan = await self.stored_plan(args.version)
             plan = relocated(plan, file=parts.versions.in_force.plan.file)
             by = Authorship(args.by, f"rollback to v{args.version}")
             warnings = await parts.threads.run(lambda: [*_changed_files(plan, args.version)])
-            applied = await self._change(Change(plan, by, is_the_file=False), args.restart)
+            applied = await self.change(Change(plan, by, is_the_file=False), args.restart)
         return applied | ({"warnings": warnings} if warnings else {})
 
-    async def _change(self, change: Change, may_restart: bool) -> dict[str, Value]:
+    async def stored_plan(self, version: int) -> Plan:
+        parts = self._parts
+        if not (plan := await parts.threads.run(parts.journal.plan, version)):
+            hint = f"`pipo history {parts.versions.in_force.plan.name}` lists them"
+            raise PipoError("not_found", f"there is no version {version}", hint=hint)
+        return plan
+
+    async def change(self, change: Change, may_restart: bool) -> dict[str, Value]:
+        """Only inside `alone`."""
         parts, plan = self._parts, change.plan
         old = parts.versions.in_force
         if plan.name != old.plan.name:
@@ -144,7 +150,7 @@ class Applying:
         return renewed
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def alone(self) -> Iterator[None]:
         self._parts.steering.require_running()
         if self._is_busy:
             raise PipoError("invalid_state", "another version is being applied", hint="try again")

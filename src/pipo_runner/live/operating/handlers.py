@@ -1,7 +1,8 @@
 """Which function answers each operation."""
 
 import pkgutil
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 
 from pipo_lang.values import Value
 from pipo_runner.live.operating import controls, dead_letters, packets, reruns, triggering
@@ -15,6 +16,9 @@ __all__ = ["handlers_for"]
 
 def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
     applying = Applying(parts)
+    proposing = cache(
+        lambda: pkgutil.resolve_name(f"{__package__}.proposing:Proposing")(parts, applying)
+    )
     changes = (
         *(controls.pause, controls.resume, controls.drain, controls.stop),
         *(packets.push, triggering.trigger, packets.ack, packets.resolve),
@@ -22,7 +26,7 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
     )
     reads = (
         *("events", "packets", "dlq", "packet", "version", "diff"),
-        *("policy", "proposals", "proposal"),
+        *("payloads", "policy", "proposals", "proposal"),
     )
     return {
         "hello": looking.hello,
@@ -34,9 +38,20 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
         **{name: partial(_in_a_chain, name, parts) for name in ("deliver", "outcomes")},
         "apply": applying.apply,
         "rollback": applying.rollback,
+        **{
+            name: partial(_of_a_proposal, name, proposing)
+            for name in ("propose", "apply_proposal", "reject_proposal")
+        },
     }
 
 
 async def _in_a_chain(op: str, parts: Parts, args: object, progress: Progress) -> Value:
     """Most runners are in none, and never load this."""
     return await pkgutil.resolve_name(f"{__package__}.chains:{op}")(parts, args, progress)
+
+
+async def _of_a_proposal(
+    op: str, proposing: Callable[[], object], args: object, progress: Progress
+) -> Value:
+    """Most runners never get one, and never load this."""
+    return await getattr(proposing(), op)(args, progress)
