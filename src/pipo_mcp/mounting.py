@@ -1,22 +1,23 @@
 """What this package adds to an engine. Importing it loads neither the SDK nor the web framework."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pipo_engine.engine import Engine
 from pipo_engine.extension import Extension
-from pipo_mcp.access.static_tokens import StaticTokens
-from pipo_runner.operations.handling import Handler
+from pipo_mcp.access.handlers import handlers_for
+from pipo_mcp.access.operations import OPERATIONS
 
 if TYPE_CHECKING:
-    from pipo_engine.web.routes import Mount
+    from pipo_engine.web.routes import Mount, Route
 
 __all__ = ["FOR_AGENTS"]
 
 
-def _handlers_for(engine: Engine) -> Mapping[str, Handler]:
-    engine.part(StaticTokens)
-    return {}
+def _routes(engine: Engine) -> Sequence["Route"]:
+    from pipo_mcp.access.routes import routes
+
+    return routes(engine)
 
 
 def _mounts(engine: Engine) -> Sequence["Mount"]:
@@ -25,4 +26,6 @@ def _mounts(engine: Engine) -> Sequence["Mount"]:
     return mounts(engine)
 
 
-FOR_AGENTS = Extension(handlers_for=_handlers_for, mounts=_mounts)
+FOR_AGENTS = Extension(
+    operations=OPERATIONS, handlers_for=handlers_for, routes=_routes, mounts=_mounts
+)

@@ -7,6 +7,7 @@ so a change shows at once and nothing has to watch for one.
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Generic, TypeVar
 
 import attrs
@@ -21,18 +22,21 @@ __all__ = ["DamagedFile", "OwnerFiles", "RecordFile"]
 
 Record = TypeVar("Record", bound=attrs.AttrsInstance)
 
-_MOST_BYTES = 1 << 20
+_MOST_BYTES = 8 << 20
 _WAY_OUT = "restore it from a backup, or run `pipo owner reset --username <name>` to replace it"
 
 
 class DamagedFile(PipoError):
-    def __init__(self, path: str, fault: str) -> None:
-        super().__init__("config", f"{path} {fault}", hint=_WAY_OUT)
+    def __init__(self, path: str, fault: str, *, way_out: str = _WAY_OUT) -> None:
+        super().__init__("config", f"{path} {fault}", hint=way_out)
 
 
 class RecordFile(Generic[Record]):
-    def __init__(self, path: str, parse: Callable[[Value], Record]) -> None:
+    def __init__(
+        self, path: str, parse: Callable[[Value], Record], *, way_out: str = _WAY_OUT
+    ) -> None:
         self.path = path
+        self._damaged = partial(DamagedFile, path, way_out=way_out)
         self._parse = parse
         self._last: tuple[bytes, Record] | None = None
 
@@ -44,7 +48,7 @@ class RecordFile(Generic[Record]):
             with open(self.path, "rb") as file:
                 content = file.read(min(os.fstat(file.fileno()).st_size, _MOST_BYTES))
         except OSError as error:
-            raise DamagedFile(self.path, f"cannot be read: {error.strerror}") from None
+            raise self._damaged(f"cannot be read: {error.strerror}") from None
         last = self._last
         if not last or last[0] != content:
             self._last = last = content, self._parsed(content)
@@ -57,9 +61,9 @@ class RecordFile(Generic[Record]):
         try:
             return self._parse(read_json(content.removeprefix(b"\xef\xbb\xbf")))
         except JsonError:
-            raise DamagedFile(self.path, "is damaged: it is not valid JSON") from None
+            raise self._damaged("is damaged: it is not valid JSON") from None
         except (TypeError, ValueError, KeyError):
-            raise DamagedFile(self.path, "is damaged: a field is missing or wrong") from None
+            raise self._damaged("is damaged: a field is missing or wrong") from None
 
 
 class OwnerFiles:

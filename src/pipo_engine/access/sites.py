@@ -10,6 +10,7 @@ __all__ = ["LOOPBACK", "OwnSites", "is_proxied"]
 
 LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _LOCAL_ORIGINS = {f"{scheme}://{host}" for scheme in ("http", "https") for host in LOOPBACK}
+_OF_A_PROXY = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _USUAL_PORTS = {"http": 80, "https": 443}
 _PORT = re.compile(r":[0-9]{1,5}\Z")
 
@@ -59,7 +60,7 @@ class OwnSites:
 
 
 def is_proxied(headers: Mapping[str, str]) -> bool:
-    return "x-forwarded-for" in headers or "forwarded" in headers
+    return any(name in headers for name in _OF_A_PROXY)
 
 
 def _parts_of(url: str) -> tuple[str, str, int | None]:

@@ -14,7 +14,7 @@ from pipo_engine.web.routes import JSON, Route
 from pipo_lang.model.json_schema import Schema, schema_of
 from pipo_lang.model.reflection import markers_in
 
-__all__ = ["document_of"]
+__all__ = ["document_of", "schemas_of"]
 
 _PARAMETER = re.compile(r"<(\w+)>")
 _SCHEMAS = "#/components/schemas/"
@@ -33,7 +33,7 @@ _SECURITY = {
 
 def document_of(routes: Sequence[Route], *, version: str) -> Schema:
     results = [shape for route in routes for shape in _shapes_of(route)]
-    references, components = _schemas([ErrorBody, RefusalBody, *results])
+    references, components = schemas_of([ErrorBody, RefusalBody, *results])
     paths: dict[str, Schema] = {}
     for route in routes:
         methods = paths.setdefault(_PARAMETER.sub(r"{\1}", route.path), {})
@@ -54,8 +54,10 @@ def document_of(routes: Sequence[Route], *, version: str) -> Schema:
     }
 
 
-def _schemas(shapes: Sequence[type]) -> tuple[dict[type, Schema], dict[str, Schema]]:
-    """A reference for each TypedDict, and the schemas that they name."""
+def schemas_of(
+    shapes: Sequence[type], *, prefix: str = _SCHEMAS
+) -> tuple[dict[type, Schema], dict[str, Schema]]:
+    """A reference for each TypedDict, and the schemas that they name below `prefix`."""
     hints: dict[type, dict[str, Any]] = {}
     unseen = list(shapes)
     while unseen:
@@ -63,14 +65,17 @@ def _schemas(shapes: Sequence[type]) -> tuple[dict[type, Schema], dict[str, Sche
             hints[hint] = typing.get_type_hints(hint, include_extras=True)
             unseen += hints[hint].values()
         unseen += typing.get_args(hint)
-    found, components = msgspec.json.schema_components(hints, ref_template=_SCHEMAS + "{name}")
+    found, components = msgspec.json.schema_components(hints, ref_template=prefix + "{name}")
     references = dict(zip(hints, found, strict=True))
     for shape, fields in hints.items():  # msgspec reads only its own kind of description
-        properties = components[references[shape]["$ref"].removeprefix(_SCHEMAS)]["properties"]
+        properties = components[references[shape]["$ref"].removeprefix(prefix)]["properties"]
         for key, hint in fields.items():
             for meaning in (marker for marker in markers_in(hint) if isinstance(marker, str)):
                 properties[key].setdefault("description", meaning)
     return references, components
+
+
+_schemas = schemas_of
 
 
 def _shapes_of(route: Route) -> tuple[type, ...]:

@@ -10,6 +10,8 @@ from pipo_engine.engine import Engine
 from pipo_engine.web.routes import Mount
 from pipo_lang.errors import PipoError
 from pipo_mcp.access.agents import Agent
+from pipo_mcp.access.grants import Grants
+from pipo_mcp.access.lent_tokens import LentTokens
 from pipo_mcp.access.loading import Loader
 from pipo_mcp.access.static_tokens import StaticTokens
 from pipo_runner.operations.handling import OperationError
@@ -35,7 +37,14 @@ def mounts(engine: Engine) -> list[Mount]:
 
 
 async def _holder_of(engine: Engine, token: str) -> Agent | None:
-    return await engine.part(StaticTokens).find_once_read(token)
+    """The file of grants is not needed for the other kinds, nor a slow secret store for a grant."""
+    static = engine.part(StaticTokens)
+    return (
+        static.find(token)
+        or engine.part(LentTokens).holder_of(token)
+        or engine.part(Grants).holder_of(token)
+        or await static.find_once_read(token)
+    )
 
 
 def _challenge(origin: str, *, has_token: bool) -> PipoError:

@@ -17,6 +17,7 @@ __all__ = ["StaticTokens"]
 
 _USABLE = re.compile("[!-~]{16,}")  # wrong guesses are not limited, so guessing must be hopeless
 _READ_WITHIN_S = 30
+_AWAITED_S = 2
 _MAKE_ONE = "make one with `openssl rand -hex 32`, and restart the engine"
 
 
@@ -44,9 +45,11 @@ class StaticTokens:
             await self._one_was_read.wait()
         return agent
 
-    async def all_read(self) -> None:
-        while self._unread:
-            await self._one_was_read.wait()
+    async def wait_until_read(self) -> None:
+        """Not for long: a store may be waiting to be unlocked."""
+        with trio.move_on_after(_AWAITED_S):
+            while self._unread:
+                await self._one_was_read.wait()
 
     async def _take_up(self, listed: McpToken) -> None:
         try:

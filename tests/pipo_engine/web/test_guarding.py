@@ -10,6 +10,7 @@ from quart import Response
 from pipo_engine.access.key import read_key
 from pipo_engine.web.app import make_app
 from tests.support.api import JSON, bearer, filled, owned, refusal, served_routes
+from tests.support.oauth import Applicant
 from tests.support.workspace import until
 
 OPEN = {
@@ -22,6 +23,13 @@ OPEN = {
     "POST /api/auth/logout",
     "POST /api/auth/forgot",
     "POST /api/auth/reset",
+    "GET /.well-known/oauth-protected-resource",
+    "GET /.well-known/oauth-protected-resource/mcp",
+    "GET /.well-known/oauth-authorization-server",
+    "GET /.well-known/oauth-authorization-server/mcp",
+    "POST /oauth/register",
+    "GET /oauth/authorize",
+    "POST /oauth/token",
 }
 STRANGERS = {
     "no credential": {},
@@ -51,11 +59,17 @@ async def make_owner(engine, client):
 
 @pytest.mark.parametrize("has_owner", [False, True])
 async def test_every_route_but_the_open_ones_refuses_a_stranger(site, has_owner):
-    async with site.engine() as (engine, client):
+    site.configure(mcp={"tokens": [{"name": "bot", "token": "env:BOT", "scope": "author"}]})
+    async with site.engine(BOT="b" * 16) as (engine, client):
         if has_owner:
             await make_owner(engine, client)
+        granted = await Applicant(engine, client).log_in(scope="author")
+        agents = {
+            "a static MCP token": {"authorization": f"Bearer {'b' * 16}"},
+            "an OAuth token": {"authorization": f"Bearer {granted['access_token']}"},
+        }
         key_as_cookie = {"cookie": f"pipo_session={read_key(site.at)}"}
-        for who, headers in (STRANGERS | {"the key as a session": key_as_cookie}).items():
+        for who, headers in (STRANGERS | agents | {"the key as a session": key_as_cookie}).items():
             admitted = {
                 f"{method.replace('HEAD', 'GET')} {path}"
                 for method, path in served_routes(engine)
