@@ -27,7 +27,12 @@ __all__ = ["stdio"]
 @click.option("--pipelines", metavar="A,B", help="The only pipelines that it sees. Default: all.")
 @click.option("--name", help="What its actions are recorded under. Default: stdio.")
 @click.option("--token-env", metavar="VARIABLE", help="Act as the static token in this variable.")
-@click.option("--home", metavar="DIR", help="Pipo's state. Default: $PIPO_HOME, or ~/.pipo.")
+@click.option(
+    "--home",
+    envvar="PIPO_HOME",
+    metavar="DIR",
+    help="Pipo's state. Default: $PIPO_HOME, else ~/.pipo.",
+)
 def stdio(
     scope: str | None,
     pipelines: str | None,
