@@ -66,6 +66,7 @@ _GROUPS = {
         "ui": "Print and open the engine's web address.",
         "mcp": "Let agents use the engine over MCP, or shut them out.",
         "owner": "Show or reset the login of the engine's owner.",
+        "approvals": "Read, approve or reject the pipelines that agents wrote.",
         "service": "Have systemd keep the engine running.",
         "doctor": "Check a home, and say how to fix what is wrong.",
     },

@@ -1,4 +1,4 @@
-"""The home's own files: config.yaml, bots.json and the owner's."""
+"""The home's own files: config.yaml, bots.json, approvals.json and the owner's."""
 
 import os
 from collections.abc import Iterator
@@ -7,10 +7,11 @@ from pipo_cli.doctor.findings import Finding, fine, from_error, problem, warning
 from pipo_cli.doctor.subject import Subject
 from pipo_engine.access.files import DamagedFile, OwnerFiles
 from pipo_engine.access.key import key_file, read_key
+from pipo_engine.approvals.records import Records
 from pipo_lang.errors import PipoError
 from pipo_runner.config.loading import load_config
 
-__all__ = ["check_bots", "check_config", "check_owner"]
+__all__ = ["check_approvals", "check_bots", "check_config", "check_owner"]
 
 
 def check_config(subject: Subject) -> Iterator[Finding]:
@@ -31,6 +32,17 @@ def check_bots(subject: Subject) -> Iterator[Finding]:
         yield problem("bots_invalid", damage, fix="correct the file, or move it away")
     elif os.path.exists(subject.home.bots_file):
         yield fine("bots.json is valid")
+
+
+def check_approvals(subject: Subject) -> Iterator[Finding]:
+    records = Records(subject.home)
+    try:
+        records.read()
+    except PipoError as error:
+        yield from_error("approvals_damaged", error)
+        return
+    if os.path.exists(records.path):
+        yield fine("approvals.json is valid")
 
 
 def check_owner(subject: Subject) -> Iterator[Finding]:

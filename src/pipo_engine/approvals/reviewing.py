@@ -40,7 +40,7 @@ class Reviews:
         if not (record.is_whole and standing.has_source):
             message = f"the files of {record.name} are incomplete"
             raise PipoError("invalid_state", message, hint="have the agent write it again")
-        seen, outline = self._outlines.get(record.name, (None, None))
+        seen, outline = self._outlines.get(record.name, ("", {}))
         if seen != standing.hash:
             home, snapshot = self._engine.home, standing.snapshot
             outline = await self._checker.check(Request(record.file, home, confined_to=snapshot))

@@ -53,8 +53,11 @@ def _outline(compiled: Compiled) -> dict[str, Value]:
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek(1):
-        request: Request = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            request: Request = pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):  # the asker has finished, or has died
+            return
         if request.confined_to:
             with suppress(ValueError, OSError):  # the limit is lower already
                 resource.setrlimit(resource.RLIMIT_DATA, (_MOST_CONFINED_MEMORY,) * 2)
