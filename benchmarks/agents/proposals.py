@@ -52,5 +52,9 @@ def _propose(site: Site, pipeline: str, adult: str, *, base: int, diverges: bool
     report = answer.get("verification") or {}
     found = [answer["state"], report.get("replayed"), report.get("diverged")]
     expected = ["rejected", PACKETS, PACKETS] if diverges else ["applied", PACKETS, 0]
-    require(found == expected, "propose_change", [*found, answer.get("problems")])
+    require(
+        found == expected,
+        "propose_change",
+        [*found, answer["problems"], answer.get("held_because")],
+    )
     return seconds

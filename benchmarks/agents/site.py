@@ -43,6 +43,8 @@ def source_of(pipeline: str) -> str:
     if pipeline == "scripted":
         source = source.replace("nodes:\n  shape:\n    from: input\n", _FUNCTION_NODE)
         source = source.replace("trim(data.name)", "data.name")
+        # A function can move a hidden value, so every change would be held for a human.
+        source = source.replace("  redact: [data.bio]\n", "")
     return source.replace("name: plain", f"name: {pipeline}")
 
 
