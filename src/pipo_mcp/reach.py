@@ -191,9 +191,9 @@ class Reach:
 
 def _checked(tool: Tool, given: Value) -> Object:
     cls = arguments_of(tool)
-    checked = checked_arguments(cls, clean(given), asker=tool.name)
+    checked = attrs.asdict(checked_arguments(cls, clean(given), asker=tool.name))
     return {
         field.key: value
         for field in fields_of(cls)
-        if (value := getattr(checked, field.name)) is not None or field.default is attrs.NOTHING
+        if (value := checked[field.name]) is not None or field.default is attrs.NOTHING
     }

@@ -30,7 +30,7 @@ _ASK = "ask the human who runs Pipo to look into this"
 # For what no tool does, the whole hint is replaced.
 _INSTEAD = MappingProxyType(
     {
-        "apply": "ask the human to apply this change, since it needs a restart",
+        "apply": "propose_change alters a running pipeline; for a restart, ask the human",
         "approvals": "ask the human to approve it; list_approvals shows when they have",
         "effects": "a step may reach only the hosts and folders that its settings name",
         "logs": "see get_events, or ask the human to read the pipeline's log",

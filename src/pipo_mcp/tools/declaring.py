@@ -9,7 +9,7 @@ from pipo_lang.model.fields import Limits
 from pipo_lang.model.reflection import fields_of
 from pipo_lang.values import Value
 
-__all__ = ["Call", "Gate", "Paging", "Run", "Tool", "asks", "picked", "takes"]
+__all__ = ["Call", "Gate", "Paging", "Run", "Tool", "after_a_name", "asks", "picked", "takes"]
 
 Object = dict[str, Value]
 
@@ -19,6 +19,7 @@ Object = dict[str, Value]
 #   new             anything: the operation itself guards what it would write over
 Gate = Literal["open", "own_or_open", "new"]
 
+_AFTER: Any = Annotated[str, "The `next` of the page before.", Limits(maxLength=200)]
 _PIPELINE = Annotated[str, "The pipeline's name.", Limits(minLength=1, maxLength=200)]
 
 
@@ -81,6 +82,11 @@ def picked(cls: type, *keys: str, **defaults: Value) -> dict[str, Any]:
         )
         for field in fields
     }
+
+
+def after_a_name() -> dict[str, Any]:
+    """The cursor of a list that its operation gives whole."""
+    return {"after": attrs.field(type=_AFTER, default=None)}
 
 
 def takes(

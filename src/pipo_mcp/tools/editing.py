@@ -1,17 +1,16 @@
 """The tools that change a running pipeline, by way of proposals."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import attrs
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
-from pipo_mcp.tools.declaring import Call, Paging, Tool, picked, takes
+from pipo_mcp.tools.declaring import Call, Paging, Tool, after_a_name, picked, takes
 from pipo_runner.operations import arguments, results
 
 __all__ = ["TOOLS"]
 
-_AFTER = Annotated[arguments.Name | None, "The `next` of the page before."]
 _MOST_LISTED = 1000
 
 
@@ -31,19 +30,13 @@ async def _propose(call: Call, args: Value) -> Value:
 
 
 async def _rollback(call: Call) -> Value:
-    wanted = await call.ask("version", {"version": call.args["version"]})
-    number, in_force = wanted["version"], (await call.ask("policy", {}))["version"]
+    number = arguments.Version(version=call.args["version"]).version
+    in_force = (await call.ask("policy", {}))["version"]
     if number == in_force:
         hint = f"the resource pipo://pipelines/{call.pipeline}/versions lists the others"
         raise PipoError("invalid_state", f"version {number} is in force already", hint=hint)
-    if "withheld" in wanted or "***" in wanted["definition"]:
-        raise PipoError(
-            "invalid_state",
-            f"the text of version {number} is masked in part, so it cannot be proposed as it was",
-            hint="ask the human to roll back, or send the text that you want to propose_change",
-        )
     args = {
-        "source": wanted["definition"],
+        "version": number,
         "base_version": in_force,
         "reason": call.args.get("reason") or f"roll back to version {number}",
         "apply": call.args["apply"],
@@ -82,7 +75,9 @@ TOOLS = (
             "the human to apply it, and see get_proposal. Try the text with check_pipo first."
         ),
         scope="edit",
-        arguments=takes(picked(arguments.Propose, "source", "base_version", "reason", "apply")),
+        arguments=takes(
+            picked(arguments.Propose, "base_version", "reason", "apply", source=attrs.NOTHING)
+        ),
         results=(results.Proposal,),
         run=lambda call: _propose(call, call.args),
         is_destructive=True,
@@ -120,7 +115,7 @@ TOOLS = (
         arguments=takes(
             picked(arguments.Proposal, id=None),
             picked(arguments.Proposals, "state", limit=20),
-            {"after": attrs.field(type=_AFTER, default=None)},
+            after_a_name(),
             check=_one_or_a_page,
         ),
         results=(results.Proposal, Proposals),

@@ -21,9 +21,7 @@ class Policies:
 
     async def now(self, name: str) -> Policy:
         """Raises `PipoError`."""
-        answer = await self._engine.perform("ask", {"name": name, "op": "policy"})
-        policy: Policy = answer["result"]["agent"]
-        return policy
+        return (await self._read(name))[1]
 
     async def of_listed(self, info: Info) -> Policy | None:
         """None if it cannot be read. It is asked for again only when it may have changed."""
@@ -36,11 +34,17 @@ class Policies:
         if info["state"] == "unreachable":  # or the whole list would wait for it
             return None
         try:
-            self._kept[name] = stamp, await self.now(name)
+            version, policy = await self._read(name)
         except PipoError:
             return None
-        return self._kept[name][1]
+        if version == info["version"] or not info["pid"]:  # a change may have come in between
+            self._kept[name] = stamp, policy
+        return policy
 
     def keep_only(self, names: set[str]) -> None:
         for name in self._kept.keys() - names:
             del self._kept[name]
+
+    async def _read(self, name: str) -> tuple[int, Policy]:
+        found = (await self._engine.perform("ask", {"name": name, "op": "policy"}))["result"]
+        return found["version"], found["agent"]

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from pipo_mcp.tools import editing, operating, watching
+from pipo_mcp.tools import authoring, editing, operating, watching
 from pipo_mcp.tools.cutting import MOST_BYTES
 from pipo_mcp.tools.declaring import Tool
 
 __all__ = ["INSTRUCTIONS", "TOOLS"]
 
 TOOLS: Mapping[str, Tool] = MappingProxyType(
-    {tool.name: tool for area in (watching, operating, editing) for tool in area.TOOLS}
+    {tool.name: tool for area in (watching, operating, editing, authoring) for tool in area.TOOLS}
 )
 
 INSTRUCTIONS = f"""\

@@ -2,19 +2,15 @@
 
 from typing import Annotated, Any, NotRequired, TypedDict, get_type_hints
 
-import attrs
-
 from pipo_engine.operations import events, views
 from pipo_lang.errors import PipoError
-from pipo_lang.model.fields import Limits
 from pipo_lang.values import Value
-from pipo_mcp.tools.declaring import Call, Paging, Tool, asks, picked, takes
+from pipo_mcp.tools.declaring import Call, Paging, Tool, after_a_name, asks, picked, takes
 from pipo_runner.operations import arguments, results
 
 __all__ = ["TOOLS"]
 
 _PAGE = 20
-_AFTER_A_NAME = Annotated[str | None, "The `next` of the page before.", Limits(maxLength=200)]
 _BY_PACKET = Paging("packets", lambda last: {"next": last["packet_id"]})
 
 # A pipeline that is not open to agents has only the first two.
@@ -81,7 +77,7 @@ TOOLS = (
             "list_approvals instead. Next: get_status on one of them."
         ),
         scope="read",
-        arguments=takes({"after": attrs.field(type=_AFTER_A_NAME, default=None)}, pipeline="none"),
+        arguments=takes(after_a_name(), pipeline="none"),
         results=(Pipelines,),
         run=_list_pipelines,
         paging=Paging("pipelines", lambda last: {"next": last["name"]}),
