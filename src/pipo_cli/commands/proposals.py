@@ -209,4 +209,4 @@ def _versions(proposal: Value) -> str:
 
 
 def _author(proposal: Value) -> str:
-    return str(proposal["author"]) + " (agent)" * (proposal["author_kind"] == "agent")
+    return str(proposal["author"]) + " (agent)" * bool(proposal["author_kind"] == "agent")

@@ -349,6 +349,14 @@ def test_every_result_has_its_declared_shape(workspace, operator):
         check("outcomes", ids=[good, bad])
         check("version", version=2)
         check("diff", to=2, **{"from": 1})
+        check("payloads", ids=[good, bad])
+        for decision, why in (("reject_proposal", {"reason": "no"}), ("apply_proposal", {})):
+            held = check("propose", version=1, base_version=2, reason="back", apply=False)["id"]
+            check("proposal", id=held)
+            check(decision, id=held, **why)
+        check("proposals")
+        check("policy")
+        check("rollback", version=2)
         check("rollback", version=1)
         wait_for(lambda: operator.status()["awaiting_ack"])  # so the drain waits
         check("drain")
