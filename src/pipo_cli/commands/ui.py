@@ -1,12 +1,10 @@
 """`pipo ui`."""
 
 import os
-import subprocess
-import sys
-from contextlib import suppress
 
 import click
 
+from pipo_cli.browser import open_in_browser
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.target import engine_options
 from pipo_lang.errors import PipoError
@@ -53,21 +51,8 @@ def ui(invocation: Invocation, no_open: bool, workspace: str | None) -> None:
             invocation.announce("ok", f"Pipo is up, in {about['workspace']}", err=True)
         invocation.say(url)
     if not no_open:
-        _open_in_browser(url)
+        open_in_browser(url)
 
 
 def _warn(invocation: Invocation, text: str) -> None:
     invocation.announce("warning", f"warning: {text}", err=True)
-
-
-def _open_in_browser(url: str) -> None:
-    """In a process of its own: a browser may print, or stay. Without TERM, it is no text one."""
-    with suppress(OSError):
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", "webbrowser", "-t", url],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env={name: value for name, value in os.environ.items() if name != "TERM"},
-            start_new_session=True,
-        )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import trio
 
+from pipo_engine.access.tokens import bearer_in
 from pipo_engine.engine import Engine
 from pipo_engine.telemetry.references import read_secrets
 from pipo_lang.errors import PipoError
@@ -26,14 +27,13 @@ class ScrapeToken:
         self._reading = trio.Lock()
 
     async def admits(self, headers: Mapping[str, str]) -> bool:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        reference = self._engine.config.engine.metrics_token
-        if not reference or scheme.lower() != "bearer":
+        given, reference = bearer_in(headers), self._engine.config.engine.metrics_token
+        if not (given and reference):
             return False
         async with self._reading:
             if not self._token and trio.current_time() >= self._next_read_at:
                 await self._read(reference)
-        return bool(self._token) and hmac.compare_digest(given.strip().encode(), self._token)
+        return bool(self._token) and hmac.compare_digest(given.encode(), self._token)
 
     async def _read(self, reference: str) -> None:
         try:

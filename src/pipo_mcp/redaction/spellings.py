@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pipo_lang.values import Value, write_json
 from pipo_lang.wording import clipped
-from pipo_runner.secrets.masking import _forms
+from pipo_runner.secrets.masking import forms_of
 
 __all__ = ["SHORTEST", "pieces_of", "spellings_of"]
 
@@ -26,7 +26,7 @@ def pieces_of(value: Value) -> Iterator[str]:
 def spellings_of(piece: str) -> set[str]:
     """Those of a secret, and those in which Pipo quotes names and Python quotes text."""
     in_quotes = repr(f"'\"{piece}")[4:-1]
-    return {*_forms(piece), clipped(piece, 10 * _PIECE), in_quotes}
+    return {*forms_of(piece), clipped(piece, 10 * _PIECE), in_quotes}
 
 
 def _texts_in(value: Value) -> Iterator[str]:

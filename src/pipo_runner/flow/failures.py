@@ -6,6 +6,7 @@ from pipo_lang.errors import ExpressionError, PipoError
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.model.pipeline import Then
 from pipo_lang.values import Value, is_truthy, write_json
+from pipo_lang.wording import clipped
 from pipo_runner.flow.describing import error_scope, shown, stored_error
 from pipo_runner.flow.endings import dead_letter, drop, escalate
 from pipo_runner.flow.graph import Graph
@@ -76,7 +77,7 @@ def _not_allowed(graph: Graph, answer: Value, policy: Policy) -> str:
         *(["{data: value}"] if policy.takes_data else []),
         f"{{then: {' | '.join(policy.actions)}}}",
     ]
-    given = graph.mask(write_json(answer))[:200]
+    given = clipped(graph.mask(write_json(answer)), 200)
     return f"it returned {given}, and at this step it may return {' or '.join(allowed)}"
 
 

@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 from pipo_lang.errors import PipoError
 from pipo_lang.values import read_stored_json, write_json
 
-__all__ = ["Masker", "hide_references", "holds_references"]
+__all__ = ["Masker", "forms_of", "hide_references", "holds_references"]
 
 _SHORTEST_STORED = 8
 # By common encoders, and last as Pipo's own requests carry a path and a query.
@@ -62,7 +62,7 @@ class Masker:
     def _prepare_masking(self, named: Sequence[tuple[str, str]]) -> None:
         # What a program prints is logged line by line, so a key's lines each stand alone.
         lines = [line.strip() for _, value in named for line in value.splitlines()]
-        forms = [form for _, value in named for form in _forms(value)]
+        forms = [form for _, value in named for form in forms_of(value)]
         exact = _any_of([*forms, *(line for line in lines if len(line) >= _SHORTEST_STORED)])
         self._shown = re.compile("|".join([exact.pattern, *(_in_any_url(v) for _, v in named)]))
         # Messages quote only the start of a long value, and then an ellipsis.
@@ -76,7 +76,7 @@ class Masker:
         for name, value in named:
             if len(value) >= _SHORTEST_STORED:
                 fingerprint = _fingerprint(value)
-                for number, form in enumerate(map(_in_json, _forms(value))):
+                for number, form in enumerate(map(_in_json, forms_of(value))):
                     # The name is only for messages: a renamed secret restores all the same.
                     references[form] = f"\x01{number}-{fingerprint}:{write_json(name)}\x02"
                     self._restored[f"{number}-{fingerprint}"] = form
@@ -122,7 +122,7 @@ class Masker:
         return "***" if any(value in credentials for value in self._values) else found[0]
 
 
-def _forms(value: str) -> list[str]:
+def forms_of(value: str) -> list[str]:
     """A secret's spellings. Stored references count on this order: add only at the end."""
     raw = value.encode()
     in_urls = [quote(value, safe=safe) for safe in _LEFT_UNENCODED] + [quote_plus(value)]
