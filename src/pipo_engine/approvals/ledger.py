@@ -62,13 +62,14 @@ class Ledger:
         self, standing: Standing, state: State, *, by: str, note: str | None = None
     ) -> Standing:
         """Call it in the pipeline's turn."""
+        mask = self._engine.masker.mask
         record = attrs.evolve(
             standing.record,
             hash=standing.hash,
             state=state,
             decided_at=iso_time(now_ms()),
-            decided_by=by,
-            note=note,
+            decided_by=mask(by),
+            note=note and mask(note),
             replaces_decided=standing.record.replaces_decided and state != "approved",
         )
         await self._engine.threads.run(self.records.put, record)

@@ -85,7 +85,7 @@ class Creator:
             file=os.path.join(folder, f"{args.pipeline}.pipo"),
             files=list(files),
             by=args.by,
-            reason=args.reason,
+            reason=args.reason and self._engine.masker.mask(args.reason),
             hash=hash_of(files, files),
             state="pending",
             requested_at=now,
