@@ -1,12 +1,12 @@
 """Answer the owner's operations on grants and on clients that wait."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 from urllib.parse import urlsplit
 
 from pipo_engine.engine import Engine
 from pipo_lang.errors import PipoError
-from pipo_lang.values import iso_time
+from pipo_lang.values import Value, iso_time
 from pipo_mcp.access import operations as shapes
 from pipo_mcp.access.agents import SCOPES, Agent
 from pipo_mcp.access.clients import is_local
@@ -28,7 +28,7 @@ def handlers_for(engine: Engine) -> dict[str, Handler]:
     """Raises `PipoError` for a damaged file, which the next grant would otherwise overwrite."""
     engine.part(Grants).live()
     engine.part(StaticTokens)
-    handlers = {
+    handlers: dict[str, Callable[..., Awaitable[Value]]] = {
         "mcp_grants": _list_grants,
         "revoke_grant": _revoke,
         "oauth_requests": _list_requests,

@@ -24,7 +24,7 @@ def reserved_names(engine: Engine) -> set[str]:
 
 async def taken_names(engine: Engine) -> Mapping[str, str]:
     """What has each, by the name in lower case. True until the caller's next await."""
-    written = (await engine.perform("approvals"))["approvals"]
+    written = (await engine.perform("approvals", {"brief": True}))["approvals"]
     grants = [*engine.part(Grants).live(), *engine.part(Consents).promised]
     holders = [
         *((each["by"], f"the author of the pipeline {each['name']}") for each in written),

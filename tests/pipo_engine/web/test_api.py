@@ -41,8 +41,10 @@ def test_every_operation_has_a_route_unless_it_is_between_processes():
         "ask",
         "statuses",
         "owner_setup",
+        *("check_source", "test_pipeline", "create_pipeline", "start_for_agent", "authorship"),
     }
-    assert RUNNER.keys() - {each.name for each in routed} == {"hello", "deliver", "outcomes"}
+    unrouted = RUNNER.keys() - {each.name for each in routed}
+    assert unrouted == {"hello", "deliver", "outcomes", "payloads"}
 
 
 @pytest.mark.parametrize(
@@ -181,6 +183,7 @@ async def test_the_document_has_every_route_and_its_shapes(site):
     async with owned(site) as (engine, client):
         document = (await client.get("/api/openapi.json")).json()
         served = {(m, p) for m, p in served_routes(engine) if m != "HEAD"}
+    served = {(m, p) for m, p in served if not p.startswith(("/oauth/", "/.well-known/"))}
     operations = {
         (method.upper(), re.sub(r"\{(\w+)\}", r"<\1>", path)): operation
         for path, methods in document["paths"].items()
@@ -190,6 +193,7 @@ async def test_the_document_has_every_route_and_its_shapes(site):
     assert len({each["operationId"] for each in operations.values()}) == len(served)
     for schema in document["components"]["schemas"].values():
         jsonschema_rs.meta.validate(schema)
+    assert "lend_mcp_token" not in {each["operationId"] for each in operations.values()}
     stop = operations["POST", "/api/pipelines/<name>/stop"]
     body = stop["requestBody"]["content"]["application/json"]["schema"]
     assert ([each["name"] for each in stop["parameters"]], set(body["properties"])) == (

@@ -10,12 +10,14 @@ import trio
 from pipo_engine.access.key import read_key
 from tests.support.api import NO_KEYRING, filled, owned, served_routes
 from tests.support.keyrings import use_keyring
+from tests.support.oauth import Applicant, query_of
 from tests.support.web import Reply, serving
 from tests.support.workspace import until
 
 TOKEN = "pipeline/secret+7f3a9c"
 PIN = "q7Z_x9"  # too short to be stored as a reference, so each reader has to mask it
 SCRAPER = "metrics-token-6a0c93e1"
+AGENT = "static-mcp-token-c47e02b9"
 MAIL = "mail-password-51d0e2"
 BOT = "123456:AAE9c1d7b2f4a6e8c0d2f4a6b8AAE9c1d7b2"
 PASSWORD, NEW_PASSWORD = "owner password 88c1", "newer password 4b7e"
@@ -66,7 +68,54 @@ def define(site, url):
     )
 
 
-def steps(site, url, *, code, packet):
+async def let_an_agent_in(engine, client):
+    """Gives the answers, what only its client may be told, and the ids for the other routes."""
+    applicant = Applicant(engine, client)
+    answers = [("POST", "/oauth/register", (await applicant.register()).text)]
+    answers.append(("GET", "/oauth/authorize", str((await applicant.authorize()).headers)))
+    approve = "/api/oauth/requests/<id>/approve"
+    approved = await client.post(filled(approve, id=await applicant.ask()), json={"name": "bot"})
+    code = query_of(approved.json()["redirect"])["code"]
+    first = (await applicant.exchange(code)).json()
+    second = (await applicant.refresh(first)).json()
+    answers.append(("POST", approve, str(approved.headers)))
+    answers.append(("POST", "/oauth/token", (await applicant.exchange(first["access_token"])).text))
+    for token in (second["access_token"], second["refresh_token"], AGENT):
+        call = {"name": "list_pipelines", "arguments": {token: token}}
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        headers = {"authorization": f"Bearer {token}", "accept": "application/json"}
+        assert token not in (await client.post("/mcp", json=body, headers=headers)).text
+    told = [
+        code,
+        first["access_token"],
+        second["access_token"],
+        *second["refresh_token"].split("."),
+    ]
+    (grant,) = (await engine.perform("mcp_grants"))["grants"]
+    return answers, told, {"/api/oauth": await applicant.ask(), "/api/mcp": grant["id"]}
+
+
+async def write_as_an_agent(site, engine):
+    """Gives the hash of a pipeline that waits for approval, and the id of a held proposal."""
+    source = "pipo: 1\nname: written\ninput: {via: http}\noutput: {from: input, to: stdout}\n"
+    await engine.perform("create_pipeline", {"pipeline": "written", "source": source, "by": "bot"})
+    held = proposal_of(site) | {"apply": False}
+    proposed = await engine.perform("ask", {"name": "test", "op": "propose", "args": held})
+    approval = await engine.perform("approval", {"name": "written"})
+    return approval["current_hash"], proposed["result"]["id"]
+
+
+def proposal_of(site):
+    source = site.file.read_text().replace("${json(data)}", "then ${json(data)}")
+    return {"source": source, "base_version": 1, "reason": TOKEN}
+
+
+def url_of(path, ids, **values):
+    id = next((id for start, id in ids.items() if path.startswith(start)), "x")
+    return filled(path, name="written" if "/approvals" in path else "test", id=id, **values)
+
+
+def steps(site, url, *, code, packet, hash):
     """(method, path, body), so ordered that each finds something to answer with."""
     login = {"username": "ada", "password": PASSWORD}
     edited = site.file.read_text().replace("${json(data)}", "now ${json(data)}")
@@ -96,6 +145,11 @@ def steps(site, url, *, code, packet):
     yield "POST", f"{one}/resolve", {"ids": [packet], "action": "retry", "reason": TOKEN}
     yield "POST", f"{one}/rerun", {"from": "call", "all": True}
     yield "POST", f"{one}/pause", {"reason": TOKEN}
+    yield "POST", f"{one}/proposals", proposal_of(site) | {"apply": False}
+    yield "POST", f"{one}/proposals/<id>/reject", {"reason": TOKEN}
+    yield "POST", f"{one}/proposals/<id>/apply", {}
+    yield "POST", "/api/approvals/<name>/reject", {"reason": AGENT}
+    yield "POST", "/api/approvals/<name>/approve", {"hash": hash}
     yield "POST", f"{one}/apply", {"source": edited, "reason": TOKEN}
     yield "POST", f"{one}/rollback", {"version": 1}
     yield "READS", None, None
@@ -109,6 +163,10 @@ def steps(site, url, *, code, packet):
     yield "POST", "/api/pipelines", {"file": str(site.file)}
     yield "POST", f"{one}/dlq/purge", {"ids": [TOKEN]}
     yield "POST", f"{bot}/delete", {}
+    yield "POST", "/api/oauth/requests/<id>/approve", {"name": "bot", AGENT: AGENT}
+    yield "POST", "/api/oauth/requests/<id>/deny", {}
+    yield "KEPT", None, None
+    yield "POST", "/api/mcp/grants/<id>/revoke", {}
 
 
 QUERIES = {
@@ -118,9 +176,9 @@ QUERIES = {
 }
 
 
-async def read_everything(client, paths, packet):
+async def read_everything(client, paths, packet, ids):
     for path in paths:
-        url = filled(path, name="test", packet_id=packet, version="2")
+        url = url_of(path, ids, packet_id=packet, version="2")
         async with client.stream("GET", url, params=QUERIES.get(path)) as response:
             assert response.status_code == 200, (path, await response.aread())
             text = ""
@@ -133,15 +191,15 @@ async def read_everything(client, paths, packet):
 
 async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
     variables = {"PIPELINE_TOKEN": TOKEN, "MAIL_PASSWORD": MAIL, "HOME": str(site.folder)}
-    variables |= {"PIN": PIN, "SCRAPER": SCRAPER}
+    variables |= {"PIN": PIN, "SCRAPER": SCRAPER, "AGENT": AGENT}
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     use_keyring(monkeypatch, NO_KEYRING["PYTHON_KEYRING_BACKEND"])
-    answers = []
     async with serving(echo) as server, careless_mail_server() as (port, heard):
         mail = {"host": "127.0.0.1", "port": port, "secure": "none", "from": "pipo@example.org"}
         mail |= {"user": "pipo", "password": "env:MAIL_PASSWORD"}
-        site.configure(mail=mail, metrics_token="env:SCRAPER")
+        mcp = {"tokens": [{"name": "static", "token": "env:AGENT"}]}
+        site.configure(mail=mail, metrics_token="env:SCRAPER", mcp=mcp, workspace=str(site.folder))
         define(site, server.url)
         async with owned(site) as (engine, client):
             await engine.perform("start_file", {"file": str(site.file)})
@@ -153,13 +211,18 @@ async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
             code = (await engine.perform("owner_setup"))["setup_code"]
             routes = served_routes(engine)
             reads = [path for method, path in routes if method == "GET"]
-            for method, path, body in steps(site, server.url, code=code, packet=packet):
+            reads.remove("/oauth/authorize")
+            answers, told, ids = await let_an_agent_in(engine, client)
+            hash, ids["/api/pipelines"] = await write_as_an_agent(site, engine)
+            for method, path, body in steps(site, server.url, code=code, packet=packet, hash=hash):
                 if method == "READS":
                     answers += [
-                        ("GET", *each) async for each in read_everything(client, reads, packet)
+                        ("GET", *each) async for each in read_everything(client, reads, packet, ids)
                     ]
+                elif method == "KEPT":
+                    grants = (site.home / "mcp-grants.json").read_text()
                 else:
-                    response = await client.post(filled(path, name="test"), json=body)
+                    response = await client.post(url_of(path, ids), json=body)
                     assert response.status_code != 500, (path, response.text)
                     answers.append((method, path, f"{response.headers}{response.text}"))
             for path in ("/api/engine/restart", "/api/engine/stop"):
@@ -176,7 +239,8 @@ async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
     assert {site.journal, site.home / "logs" / "test.log"} < set(kept)
     texts = [(f"{method} {path}", text) for method, path, text in answers]
     texts += [(file.name, file.read_bytes().decode("latin-1")) for file in kept]
-    secrets = [TOKEN, MAIL, SCRAPER, BOT.partition(":")[2]]
+    texts.append(("mcp-grants.json", grants))
+    secrets = [AGENT, *told, TOKEN, MAIL, SCRAPER, BOT.partition(":")[2]]
     secrets += [PASSWORD, NEW_PASSWORD, read_key(site.at)]
     found = {
         (where, secret)
