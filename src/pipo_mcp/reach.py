@@ -5,7 +5,7 @@ scope, the arguments, its allowlist, `agent.control`, `agent.actions`. Whatever 
 error too, is redacted, then masked, and only then cut.
 """
 
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import attrs
@@ -27,6 +27,7 @@ from pipo_mcp.tools.screening import Screen
 from pipo_runner.operations.handling import OperationError, described, unexpected_error
 from pipo_runner.operations.table import OPERATIONS
 from pipo_runner.operations.validation import checked_arguments
+from pipo_runner.secrets.masking import Masker
 
 __all__ = ["Reach", "Refusal"]
 
@@ -91,8 +92,14 @@ class Reach:
         return [each["name"] for each in await self._overview() if each["agent_control"]]
 
     def mask(self, text: str) -> str:
-        text = self._engine.masker.mask(text)
-        return text.replace(self._bearer, "***") if self._bearer else text
+        if self._bearer and self._bearer[:8] in text:
+            text = self._bearer_masker.mask(text)
+        return self._engine.masker.mask(text)
+
+    @cached_property
+    def _bearer_masker(self) -> Masker:
+        """Too slow to make for every request."""
+        return Masker([("token", self._bearer)])
 
     async def refusal(self, error: Exception, admitted: _Admitted | None = None) -> Refusal:
         """Any other exception than a `PipoError` is a bug, of which only the log is told."""

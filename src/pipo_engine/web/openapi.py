@@ -75,9 +75,6 @@ def schemas_of(
     return references, components
 
 
-_schemas = schemas_of
-
-
 def _shapes_of(route: Route) -> tuple[type, ...]:
     if isinstance(route.result, tuple):
         return route.result

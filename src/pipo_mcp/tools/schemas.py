@@ -6,14 +6,14 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 import attrs
 
-from pipo_engine.web.openapi import _schemas
+from pipo_engine.web.openapi import schemas_of
 from pipo_lang.model.fields import Limits
 from pipo_lang.model.json_schema import EXPECTED, Schema, schema_of
 from pipo_mcp.tools.declaring import Tool
 
 __all__ = ["ERROR_SCHEMA", "arguments_of", "input_schema", "output_schema", "words_of"]
 
-_DEFINITIONS = "#/components/schemas/"
+_DEFINITIONS = "#/$defs/"
 
 ERROR_SCHEMA: Schema = {
     "type": "object",
@@ -69,7 +69,7 @@ def input_schema(tool: Tool) -> Schema:
 @functools.cache
 def output_schema(tool: Tool) -> Schema:
     """One object, which has all that one of the tool's results requires, or else a `part`."""
-    references, definitions = _schemas([*tool.results, _Beside])
+    references, definitions = schemas_of([*tool.results, _Beside], prefix=_DEFINITIONS)
     *shapes, beside = (
         definitions[references[each]["$ref"].removeprefix(_DEFINITIONS)]
         for each in (*tool.results, _Beside)
@@ -95,7 +95,7 @@ def output_schema(tool: Tool) -> Schema:
 @functools.cache
 def words_of(*results: type) -> frozenset[str]:
     """The keys and the fixed values of these shapes, without which they would not be themselves."""
-    _, definitions = _schemas([*results, _Beside])
+    _, definitions = schemas_of([*results, _Beside], prefix=_DEFINITIONS)
     found = (
         [*each.get("properties", ()), *each.get("enum", ())] for each in _schemas_in(definitions)
     )
@@ -120,7 +120,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain(member) for member in value]
     if not isinstance(value, dict):
-        return value.replace(_DEFINITIONS, "#/$defs/") if isinstance(value, str) else value
+        return value
     return {
         key: _plain(member)
         for key, member in value.items()

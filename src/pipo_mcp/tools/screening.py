@@ -41,6 +41,8 @@ class Screen:
         is_source = key in ("definition", "diff") or (key == "source" and "base_version" in record)
         if is_source:  # an agent edits it and sends it back, so no path in it may change
             return self.mask(value) if isinstance(value, str) else self._payload(value)
+        if key == "result" and self.allowed is not None and isinstance(value, dict):
+            value = _within(self.allowed, value)
         if key in PAYLOAD_KEYS or key == "meta":
             return self._payload(value)
         if key == "hint" and isinstance(value, str):
@@ -74,6 +76,8 @@ class Screen:
 def _within(allowed: Set[str], record: dict[str, Value]) -> dict[str, Value]:
     if record.keys() == {"feeds", "fed_by"} and all(type(v) is list for v in record.values()):
         return {key: [n for n in names if str(n) in allowed] for key, names in record.items()}
+    if record.keys() == {"pipeline", "packet_id", "duplicate"}:  # what its receiver answered
+        return record if str(record["pipeline"]) in allowed else record | {"pipeline": None}
     if record.get("cap") == "engine":
         return {key: item for key, item in record.items() if key not in ("spent_usd", "per_day")}
     upstream = record.get("upstream")

@@ -164,7 +164,7 @@ class World:
             "stop_pipeline": {"now": True},
             "create_pipeline": {"source": changed},
             "check_pipo": {"source": changed},
-            "test_pipeline": {"source": "pipo: 1", "fixtures": [{"name": "zero", "data": 0}]},
+            "test_pipeline": {"fixtures": [{"name": "odd", "data": 0, "meta": {"odd": 1}}]},
         }.get(tool, {})
 
     def restore(self):
@@ -262,7 +262,9 @@ def test_a_tool_works_only_where_it_is_granted_and_a_refusal_changes_nothing(wor
             code, answer = attempt(token, name)
             # The second to do the same thing may find it done.
             tolerated = ("invalid_state", "conflict") if name in done else ()
-            tolerated += ("invalid_pipeline",) if tool == "test_pipeline" else ()
+            if tool == "test_pipeline":  # its fixture is refused, which spares a child process
+                assert "the fixture odd" in answer["error"]
+                tolerated = (code,)
             assert code in (None, *tolerated), (token, name, answer)
             done.add(name)
     assert done
