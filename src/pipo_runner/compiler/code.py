@@ -11,6 +11,7 @@ from pipo_lang.checking.hooks import functions_of
 from pipo_lang.checking.suggestions import suggest
 from pipo_lang.diagnostics import At, Diagnostic, KeyPath
 from pipo_lang.errors import PipoError
+from pipo_runner.compiler.cache import trim_cache
 from pipo_runner.compiler.disks import Confined, Disk, Snapshot
 from pipo_runner.functions.modules.bundle_format import Bundle
 from pipo_runner.home import Home
@@ -61,6 +62,7 @@ def examine_code(checked: Checked, file: str, *, home: Home, to_run: bool, disk:
             code.bundle = bundle(module, cache=home.cache)
         except PipoError as problem:
             problems.append(problem)
+        trim_cache(home.cache)
     for each in problems:
         error = PipoError("P059", each.message, hint=each.hint)
         code.diagnostics.append(_error(checked, ("fn",), error, at="key"))
