@@ -18,6 +18,8 @@ _LONGEST_NAME = 64
 _LONGEST_PATH = 200
 
 _PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*){0,7}", re.ASCII)
+# Under UTF-7 and its like, what a human reads as a comment can be code to Python.
+_ANOTHER_ENCODING = re.compile(rb"coding[:=][ \t]*(?!utf-?8\b)[-\w.]", re.IGNORECASE)
 _ENDINGS = (
     ".js", ".mjs", ".ts", ".mts", ".py", ".json", ".jsonl", ".csv", ".txt", ".md", ".sql", ".sh",
 )  # fmt: skip
@@ -84,6 +86,9 @@ def _encoded(path: str, text: str) -> bytes:
         raise PipoError("too_large", f"{quoted(path)} exceeds 256 KiB", hint="make it smaller")
     if b"\0" in content:
         raise _refusal(path, "holds a NUL character", "send text, and write NUL as an escape")
+    head = b"\n".join(content.split(b"\n", 2)[:2])
+    if path.endswith(".py") and b"#" in head and _ANOTHER_ENCODING.search(head):
+        raise _refusal(path, "declares an encoding other than UTF-8", "remove that line")
     return content
 
 

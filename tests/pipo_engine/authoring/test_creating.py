@@ -28,6 +28,8 @@ BAD_PATHS = [
         ("orders", {"a/x.js": "", "A/y.js": ""}, "bad_request"),
         ("orders", {"a.js": "", "a.js/b.js": ""}, "bad_request"),
         ("orders", {"a.js": "\0"}, "bad_request"),
+        ("orders", {"a.py": "# coding: utf-7\n# +AAo-import os"}, "bad_request"),
+        ("orders", {"b.py": "\r# coding: unicode_escape\r# \\nimport os"}, "bad_request"),
         ("orders", {f"{n}.js": "" for n in range(33)}, "bad_request"),
         ("orders", {"a.js": "é" * (128 << 10) + "x"}, "too_large"),
         ("orders", {f"{n}.js": "x" * (256 << 10) for n in range(4)}, "too_large"),
