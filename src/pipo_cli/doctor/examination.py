@@ -10,7 +10,13 @@ from pipo_cli.doctor.pipelines import check_file, check_journal, check_runner
 from pipo_cli.doctor.ports import check_ports
 from pipo_cli.doctor.programs import check_programs
 from pipo_cli.doctor.secrets import check_secrets
-from pipo_cli.doctor.settings import check_approvals, check_bots, check_config, check_owner
+from pipo_cli.doctor.settings import (
+    check_approvals,
+    check_bots,
+    check_config,
+    check_grants,
+    check_owner,
+)
 from pipo_cli.doctor.subject import Subject
 
 __all__ = ["examine"]
@@ -23,6 +29,7 @@ def examine(subject: Subject) -> Iterator[tuple[str, Finding]]:
         ("settings", check_config),
         ("settings", check_bots),
         ("settings", check_approvals),
+        ("settings", check_grants),
         ("settings", check_owner),
         ("engine", check_engine),
         ("service", check_service),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import psutil
 
 from pipo_cli.doctor.findings import Finding, fine, problem, warning
+from pipo_cli.doctor.settings import grant_file
 from pipo_cli.doctor.subject import Subject
 from pipo_cli.service.environment import environment_file_of
 from pipo_engine.access.files import OwnerFiles
@@ -70,7 +71,7 @@ def _of_permissions(home: Home) -> Iterator[Finding]:
     private = [home.run, os.path.dirname(home.log_of("any")), home.bots_file]
     private += [environment_file_of(home), *map(home.folder_of, home.pipeline_names())]
     private += [OwnerFiles(home).owner.path, OwnerFiles(home).logins.path, key_file(home)]
-    private.append(Records(home).path)
+    private += [Records(home).path, grant_file(home).path]
     for path in filter(os.path.exists, private):
         own, word = os.stat(path), shlex.quote(path)
         if own.st_uid != status.st_uid:
