@@ -1,5 +1,6 @@
 """`pipo approvals`, and its `show`, `approve` and `reject`."""
 
+import os
 import sys
 
 import click
@@ -43,12 +44,8 @@ def list_(invocation: Invocation) -> None:
     if invocation.as_json:
         print_envelope(invocation, result)
         return
-    rows = [
-        [each["name"], state_of(each), each["by"], each["pipeline_state"], each["reason"] or ""]
-        for each in result["approvals"]
-    ]
-    if rows:
-        show_table(invocation, ["PIPELINE", "APPROVAL", "AGENT", "STATE", "REASON"], rows)
+    if rows := [_row(each) for each in result["approvals"]]:
+        show_table(invocation, ["PIPELINE", "APPROVAL", "AGENT", "STATE", "FOLDER", "REASON"], rows)
     else:
         invocation.say("no agent has written a pipeline")
     if result["auto_approve"]:
@@ -77,7 +74,6 @@ def approve(invocation: Invocation, name: str, shown: str | None, start: bool, b
     """Show a pipeline's files and effects, and ask whether exactly those may run."""
     if shown is None:
         shown = _confirmed_hash(invocation, name)
-    invocation.engine.ready()
     args = {"name": name, "hash": shown, "start": start, "by": by}
     result = invocation.engine.change("approve", args, label=f"approving {name}")
     if invocation.as_json:
@@ -94,7 +90,6 @@ def approve(invocation: Invocation, name: str, shown: str | None, start: bool, b
 @engine_options
 def reject(invocation: Invocation, name: str, reason: str | None, by: str) -> None:
     """Refuse a pipeline until its agent writes it again. This stops nothing that is running."""
-    invocation.engine.ready()
     result = invocation.engine.change("reject", {"name": name, "reason": reason, "by": by})
     if invocation.as_json:
         print_envelope(invocation, result)
@@ -104,10 +99,14 @@ def reject(invocation: Invocation, name: str, reason: str | None, by: str) -> No
         invocation.hint(f"it has not been stopped; `pipo stop {name}` does that")
 
 
+def _row(approval: Value) -> list[str]:
+    name, by, state = approval["name"], approval["by"], approval["pipeline_state"]
+    folder = os.path.dirname(approval["file"])
+    return [name, state_of(approval), by, state, folder, approval["reason"] or ""]
+
+
 def _read(invocation: Invocation, name: str) -> Value:
-    # With no engine up, the link would refuse a name that has no journal yet.
-    invocation.engine.ready()
-    return invocation.engine.read("approval", name=name)
+    return invocation.engine.read("approval", name=name, whole=True)
 
 
 def _confirmed_hash(invocation: Invocation, name: str) -> str:

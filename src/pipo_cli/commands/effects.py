@@ -4,9 +4,10 @@ import attrs
 import click
 
 from pipo_cli.discovery import find_pipeline
+from pipo_cli.effect_list import show_effects
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.plans import plan_or_errors
-from pipo_runner.compiler.effects import Effect, effects_of, places_by_kind
+from pipo_runner.compiler.effects import effects_of, places_by_kind
 from pipo_runner.compiler.files import compile_file
 from pipo_runner.compiler.grants import grants_of
 
@@ -37,23 +38,15 @@ def effects(invocation: Invocation, file: str) -> None:
     pipeline = compiled.checked.pipeline
     assert pipeline
     found = effects_of(pipeline, grants_of(pipeline, compiled.checked.expressions.__getitem__))
+    listed = [attrs.asdict(effect) for effect in found]
     if invocation.as_json:
         invocation.print_json(
             {
                 "ok": True,
                 "pipeline": pipeline.name,
-                "effects": [attrs.asdict(effect) for effect in found],
+                "effects": listed,
                 "places": places_by_kind(found),
             }
         )
     else:
-        _show(invocation, found)
-
-
-def _show(invocation: Invocation, found: list[Effect]) -> None:
-    width = max((len(effect.place) for effect in found), default=0)
-    for kind in places_by_kind(found):
-        invocation.say(kind.replace("_", " "))
-        for effect in (effect for effect in found if effect.kind == kind):
-            hold, colour = ("enforced", None) if effect.enforced else ("declared", "yellow")
-            invocation.say(f"  {effect.place:{width}}  {hold}  {effect.target}", colour=colour)
+        show_effects(invocation, listed)

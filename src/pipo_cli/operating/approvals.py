@@ -5,12 +5,17 @@ last, where no length of file can scroll them away from the question.
 """
 
 import os
-from itertools import groupby
+import re
 
+from pipo_cli.effect_list import show_effects
 from pipo_cli.invocation import Invocation
+from pipo_cli.visible import visible
 from pipo_lang.values import Value
 
 __all__ = ["show_approval", "state_of"]
+
+# The rarer breaks end a line for some parsers and not for others, so they are shown as well.
+_BREAK = re.compile(r"\r?\n|(?<=[\r\u2028\u2029])")
 
 
 def state_of(approval: Value) -> str:
@@ -29,11 +34,12 @@ def show_approval(invocation: Invocation, approval: Value) -> None:
         note = f": {approval['note']!r}" if approval["note"] else ""
         invocation.say(f"last {approval['state']} by {approval['decided_by']}{note}")
     invocation.say()
-    _show_effects(invocation, approval["reach"])
+    show_effects(invocation, approval["reach"])
     for content in approval["contents"]:
-        if content["text"] is None and not content.get("missing"):
-            path = os.path.join(folder, content["path"])
-            invocation.announce("warning", f"{path} is too large to show; read it there")
+        lines = _lines_of(content)
+        if number := next((n for n, line in enumerate(lines, 1) if visible(line) != line), None):
+            fault = f"holds unseen characters, shown as escapes, first on line {number}"
+            invocation.announce("warning", f"warning: {content['path']} {fault}")
     if obstacle := approval.get("obstacle"):
         invocation.announce("warning", f"its effects are unknown: {obstacle['message']}")
     invocation.say(f"hash: {approval['current_hash']}")
@@ -42,19 +48,11 @@ def show_approval(invocation: Invocation, approval: Value) -> None:
 def _show_file(invocation: Invocation, folder: str, content: Value) -> None:
     size = "missing" if content.get("missing") else f"{content['size']:,} bytes"
     invocation.say(f"{os.path.join(folder, content['path'])} ({size})", colour="cyan")
-    if text := content["text"]:
-        # Only where a parser would also end the line: other breaks are shown escaped.
-        lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
-        for number, line in enumerate(lines, 1):
-            invocation.say(f"{number:5} | {line}")
+    for number, line in enumerate(_lines_of(content), 1):
+        invocation.say(f"{number:5} | {visible(line)}")
     invocation.say()
 
 
-def _show_effects(invocation: Invocation, effects: list[Value]) -> None:
-    width = max((len(effect["place"]) for effect in effects), default=0)
-    for kind, group in groupby(effects, key=lambda effect: str(effect["kind"])):
-        invocation.say(kind.replace("_", " "))
-        for effect in group:
-            hold, colour = ("enforced", None) if effect["enforced"] else ("declared", "yellow")
-            line = f"  {effect['place']:{width}}  {hold}  {effect['target']}"
-            invocation.say(line, colour=colour)
+def _lines_of(content: Value) -> list[str]:
+    lines = _BREAK.split(content["text"] or "")
+    return lines if lines[-1] else lines[:-1]

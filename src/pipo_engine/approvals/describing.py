@@ -6,8 +6,6 @@ from pipo_engine.supervision.pipeline import Pipeline
 
 __all__ = ["approval_of", "contents_of", "summary_of"]
 
-_MOST_SHOWN_BYTES = 64 << 10
-
 
 def approval_of(standing: Standing, pipeline: Pipeline | None) -> Approval:
     record = standing.record
@@ -30,14 +28,13 @@ def approval_of(standing: Standing, pipeline: Pipeline | None) -> Approval:
     }
 
 
-def contents_of(standing: Standing, *, with_text: bool) -> list[Content]:
+def contents_of(standing: Standing, *, most_bytes: float) -> list[Content]:
     contents: list[Content] = []
     for path in standing.record.files:
         if (content := standing.files.get(path)) is None:
             contents.append({"path": path, "size": 0, "text": None, "missing": True})
         else:
-            is_shown = with_text and len(content) <= _MOST_SHOWN_BYTES
-            text = content.decode(errors="replace") if is_shown else None
+            text = content.decode(errors="replace") if len(content) <= most_bytes else None
             contents.append({"path": path, "size": len(content), "text": text})
     return contents
 

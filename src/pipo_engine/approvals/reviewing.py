@@ -10,7 +10,9 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.compiler.requests import Request
 
-__all__ = ["Reviews"]
+__all__ = ["USUAL_BYTES", "Reviews"]
+
+USUAL_BYTES = 64 << 10
 
 
 class Reviews:
@@ -22,9 +24,10 @@ class Reviews:
     async def brief(self, standing: Standing) -> Approval:
         return approval_of(standing, await self._engine.part(Ledger).pipeline(standing.record.name))
 
-    async def full(self, standing: Standing, *, with_text: bool = True) -> Approval:
+    async def full(self, standing: Standing, *, most_bytes: float = USUAL_BYTES) -> Approval:
+        """A file above `most_bytes` goes without its text."""
         approval = await self.brief(standing)
-        approval["contents"] = contents_of(standing, with_text=with_text)
+        approval["contents"] = contents_of(standing, most_bytes=most_bytes)
         try:
             outline = await self.outline(standing)
         except PipoError as error:

@@ -1,14 +1,14 @@
 """Show what agents have written, and record a human's decision."""
 
+import math
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from pipo_engine.approvals.ledger import Ledger
-from pipo_engine.approvals.reviewing import Reviews
+from pipo_engine.approvals.reviewing import USUAL_BYTES, Reviews
 from pipo_engine.approvals.starts import start_approved
 from pipo_engine.engine import Engine
 from pipo_engine.operations import approvals as takes
-from pipo_engine.operations.lifecycle import Named
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.operations.handling import Handler, Progress
@@ -40,12 +40,15 @@ async def _approvals(engine: Engine, args: takes.ListApprovals, progress: Progre
         if args.brief:
             listed.append(await reviews.brief(standing))
         else:
-            listed.append(await reviews.full(standing, with_text=size <= _MOST_LISTED_BYTES))
+            most_bytes = USUAL_BYTES if size <= _MOST_LISTED_BYTES else 0
+            listed.append(await reviews.full(standing, most_bytes=most_bytes))
     return {"auto_approve": engine.config.engine.mcp.auto_approve, "approvals": listed}
 
 
-async def _approval(engine: Engine, args: Named, progress: Progress) -> Value:
-    return await engine.part(Reviews).full(await engine.part(Ledger).standing(args.name))
+async def _approval(engine: Engine, args: takes.Show, progress: Progress) -> Value:
+    standing = await engine.part(Ledger).standing(args.name)
+    most_bytes = math.inf if args.whole else USUAL_BYTES
+    return await engine.part(Reviews).full(standing, most_bytes=most_bytes)
 
 
 async def _approve(engine: Engine, args: takes.Approve, progress: Progress) -> Value:

@@ -21,6 +21,11 @@ class ListApprovals:
 
 
 @attrs.frozen(kw_only=True)
+class Show(Named):
+    whole: Annotated[bool, "Whether to give the text of files over 64 KiB too."] = False
+
+
+@attrs.frozen(kw_only=True)
 class Approve(Named):
     hash: Annotated[
         str,
@@ -42,7 +47,7 @@ class Reject(Named):
 class Content(TypedDict):
     path: str
     size: int
-    text: str | None  # null above 64 KiB
+    text: str | None  # null above 64 KiB, unless asked for whole
     missing: NotRequired[bool]
 
 
@@ -102,7 +107,7 @@ class Approved(Decided):
 
 OPERATIONS = (
     Operation("approvals", "List what agents have written.", ListApprovals, Approvals, "read"),
-    Operation("approval", "Give an agent's files and their effects.", Named, Approval, "read"),
+    Operation("approval", "Give an agent's files and their effects.", Show, Approval, "read"),
     Operation("approve", "Let the files that were shown run.", Approve, Approved, "edit"),
     Operation(
         "reject", "Refuse an agent's pipeline until it is rewritten.", Reject, Decided, "edit"
