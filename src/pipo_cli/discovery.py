@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import listed
+from pipo_runner.home import AGENT_MARK
 
 __all__ = ["find_pipeline", "pipo_files"]
 
@@ -26,7 +27,8 @@ def find_pipeline(target: str) -> str:
     if os.path.isfile(target):
         return target
     names = _pipo_names(next(os.walk(target, onerror=_refuse))[2]) if os.path.isdir(target) else []
-    if len(names) == 1:
+    # An agent must not capture `pipo start orders` by writing orders/ beside orders.pipo.
+    if len(names) == 1 and not os.path.lexists(os.path.join(target, AGENT_MARK)):
         return os.path.join(target, names[0])
     namesake = f"{os.path.basename(os.path.abspath(target))}.pipo"
     for candidate in (f"{target}.pipo", os.path.join(target, namesake)):

@@ -13,8 +13,9 @@ from pipo_connectors.capabilities.folder import make_folders
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import listed, quoted
 
-__all__ = ["ENGINE", "Home", "is_pipeline_name", "require_free_name"]
+__all__ = ["AGENT_MARK", "ENGINE", "Home", "is_pipeline_name", "require_free_name"]
 
+AGENT_MARK = ".pipo-agent"  # in each folder that an agent wrote
 ENGINE = "engine"  # its socket, entry and log go by this name, so no pipeline can
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")

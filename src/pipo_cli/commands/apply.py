@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import click
 
+from pipo_cli.approved import only_if_approved
 from pipo_cli.discovery import find_pipeline
 from pipo_cli.edited_file import EditedFile
 from pipo_cli.invocation import Invocation
@@ -32,8 +33,8 @@ def apply(invocation: Invocation, file: str, reason: str | None, by: str) -> Non
     Examples:
       pipo apply orders.pipo --reason "retry on 503"
     """
-    file = find_pipeline(file)
-    source = EditedFile.read(file).source
+    with only_if_approved(find_pipeline(file), invocation.home) as (file, _):
+        source = EditedFile.read(file).source
     target = Target(invocation, _name_in(invocation, file, source))
     args = {
         "source": source_text(source),

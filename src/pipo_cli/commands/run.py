@@ -4,6 +4,7 @@ import os
 
 import click
 
+from pipo_cli.approved import only_if_approved
 from pipo_cli.discovery import find_pipeline
 from pipo_cli.reporting import diagnostic_text, shown_path
 from pipo_lang.errors import PipoError
@@ -41,8 +42,9 @@ def run(file: str, listen: int | None, env_allow: str, current: bool, home: str 
       pipo run orders.pipo
       pipo run orders --listen 8787
     """
-    file = find_pipeline(file)
-    diagnostics, plan, config, bots = prepare_start_in_child(file, home=Home.at(home))
+    with only_if_approved(find_pipeline(file), Home.at(home)) as (file, snapshot):
+        start = prepare_start_in_child(file, home=Home.at(home), confined_to=snapshot)
+    diagnostics, plan, config, bots = start
     for found in diagnostics:
         click.echo(diagnostic_text(shown_path(file), found), err=True)
     if plan is None:

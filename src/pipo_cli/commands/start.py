@@ -12,7 +12,7 @@ from pipo_engine.presence import find_engine
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_runner.control.registry import read_entry
-from pipo_runner.home import Home, is_pipeline_name
+from pipo_runner.home import AGENT_MARK, Home, is_pipeline_name
 from pipo_runner.supervised.wishes import Wish, read_wish
 
 __all__ = ["start"]
@@ -45,7 +45,8 @@ def _file_meant(home: Home, word: str) -> str | None:
     if not is_pipeline_name(word):
         return os.path.abspath(find_pipeline(word))
     is_known = home.has_pipeline(word)
-    if is_known and not os.path.exists(word):
+    is_an_agents = os.path.lexists(os.path.join(word, AGENT_MARK))
+    if is_known and (is_an_agents or not os.path.exists(word)):
         return None
     try:
         file = os.path.abspath(find_pipeline(word))

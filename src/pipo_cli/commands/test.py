@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from pipo_cli.approved import only_if_approved
 from pipo_cli.discovery import find_pipeline
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.plans import plan_or_errors
@@ -44,8 +45,9 @@ def test(
       pipo test orders
       pipo test orders/orders.pipo --update-snapshots
     """
-    file = find_pipeline(pipeline)
-    plan = plan_or_errors(invocation, file, compile_file(file, home=invocation.home, to_run=True))
+    with only_if_approved(find_pipeline(pipeline), invocation.home) as (file, snapshot):
+        compiled = compile_file(file, home=invocation.home, to_run=True, confined_to=snapshot)
+    plan = plan_or_errors(invocation, file, compiled)
     folder = Path(fixtures) if fixtures else Path(file).parent / "fixtures"
 
     def log(level: str, text: str) -> None:

@@ -1,12 +1,11 @@
 """The running engine's hold on the approvals: whose turn it is, and what has been decided."""
 
-import os
 from weakref import WeakValueDictionary
 
 import attrs
 import trio
 
-from pipo_engine.approvals.records import Record, Records
+from pipo_engine.approvals.records import Record, Records, is_same_file
 from pipo_engine.approvals.standing import Standing, standing_of
 from pipo_engine.engine import Engine
 from pipo_engine.operations.approvals import State
@@ -16,7 +15,7 @@ from pipo_lang.values import iso_time
 from pipo_lang.wording import quoted
 from pipo_runner.live.waiting import now_ms
 
-__all__ = ["Ledger", "is_same_file"]
+__all__ = ["Ledger"]
 
 
 class Ledger:
@@ -75,10 +74,3 @@ class Ledger:
         await self._engine.threads.run(self.records.put, record)
         self._engine.log.info(f"{record.name}: {state} by {by} ({record.hash[:12]})")
         return attrs.evolve(standing, record=record)
-
-
-def is_same_file(one: str, other: str) -> bool:
-    try:
-        return os.path.samefile(one, other)
-    except OSError:
-        return os.path.realpath(one) == os.path.realpath(other)

@@ -12,7 +12,7 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import read_json
 from pipo_runner.home import Home, is_pipeline_name
 
-__all__ = ["AUTO_APPROVE", "Record", "Records"]
+__all__ = ["AUTO_APPROVE", "Record", "Records", "is_same_file"]
 
 AUTO_APPROVE = "auto_approve"
 
@@ -62,6 +62,9 @@ class Records:
             if os.path.lexists(record.folder) or self._home.has_pipeline(name)
         }
 
+    def of_file(self, file: str) -> Record | None:
+        return next((each for each in self.read().values() if is_same_file(file, each.file)), None)
+
     def put(self, record: Record) -> None:
         with locked(self._home, "approvals"):
             # One that is left out may be on a disk that comes back, and must not pass as a human's.
@@ -95,3 +98,10 @@ class Records:
 
     def _damage(self, fault: str) -> PipoError:
         return PipoError("config", f"{self.path} {fault}", hint=_WAY_OUT)
+
+
+def is_same_file(one: str, other: str) -> bool:
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)

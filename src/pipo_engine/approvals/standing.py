@@ -35,16 +35,19 @@ class Standing:
         return "pending" if self.has_changed or not self.record.is_whole else self.record.state
 
     @property
-    def is_as_written(self) -> bool:
-        return digests_of(self.files) == self.record.digests
-
-    @property
     def has_source(self) -> bool:
         return os.path.basename(self.record.file) in self.files
 
     @property
     def snapshot(self) -> Snapshot:
         return Snapshot(self.record.folder, self.files)
+
+    @property
+    def snapshot_for_a_human(self) -> Snapshot | None:
+        """None once the source is edited. Any other change, or new file, may come from a packet."""
+        source = os.path.basename(self.record.file)
+        is_edited = digests_of(self.files).get(source) != self.record.digests.get(source)
+        return None if is_edited else self.snapshot
 
 
 def standing_of(record: Record, home: Home) -> Standing:

@@ -4,8 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from pipo_engine.approvals.describing import approval_of, summary_of
-from pipo_engine.approvals.ledger import Ledger, is_same_file
-from pipo_engine.approvals.records import Record
+from pipo_engine.approvals.ledger import Ledger
 from pipo_engine.approvals.standing import Standing
 from pipo_engine.engine import Engine
 from pipo_engine.operations.lifecycle import Started
@@ -41,20 +40,16 @@ async def human_start(engine: Engine, file: str) -> AsyncIterator[tuple[str, Sna
     It gives the path to start, and the only files to compile unless they are a human's work.
     """
     ledger = engine.part(Ledger)
-    record = await engine.threads.run(_record_of, ledger, file) if file else None
+    record = await engine.threads.run(ledger.records.of_file, file) if file else None
     if not record:
         yield file, None
         return
     async with ledger.turn(record.name):
         standing = await ledger.standing(record.name)
         _require_no_surprise(standing)
-        yield record.file, standing.snapshot if standing.is_as_written else None
+        yield record.file, standing.snapshot_for_a_human
         if standing.effective != "approved" and standing.has_source:
             await ledger.decide(standing, "approved", by="human start")
-
-
-def _record_of(ledger: Ledger, file: str) -> Record | None:
-    return next((r for r in ledger.records.read().values() if is_same_file(file, r.file)), None)
 
 
 def _require_no_surprise(standing: Standing) -> None:

@@ -9,8 +9,8 @@ import attrs
 import trio
 
 from pipo_engine.approvals.describing import approval_of, summary_of
-from pipo_engine.approvals.ledger import Ledger, is_same_file
-from pipo_engine.approvals.records import AUTO_APPROVE, Record
+from pipo_engine.approvals.ledger import Ledger
+from pipo_engine.approvals.records import AUTO_APPROVE, Record, is_same_file
 from pipo_engine.approvals.standing import Standing, digests_of, hash_of
 from pipo_engine.authoring.bench import Bench
 from pipo_engine.authoring.paths import files_to_write

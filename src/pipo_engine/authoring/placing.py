@@ -16,17 +16,16 @@ from pipo_connectors.capabilities.folder import make_folders, sync_path
 from pipo_engine.approvals.records import Record
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import quoted
+from pipo_runner.home import AGENT_MARK
 
 __all__ = ["place", "require_room_for", "staged"]
-
-# It tells the agent's folder from one that a human has since made in its place.
-_MARK = ".pipo-agent"
 
 
 def require_room_for(files: Mapping[str, bytes], folder: Path, old: Record | None) -> None:
     if not os.path.lexists(folder):
         return
-    mark = folder / _MARK
+    # It tells the agent's folder from one that a human has since made in its place.
+    mark = folder / AGENT_MARK
     is_marked = not folder.is_symlink() and mark.is_file()
     if not (old and is_marked and mark.read_bytes() == old.folder_id.encode()):
         message = f"{folder} exists, and no agent wrote it"
@@ -52,7 +51,7 @@ def staged(files: Mapping[str, bytes], record: Record) -> Iterator[Path]:
     make_folders(str(staging.parent))
     staging.mkdir()
     try:
-        for name, content in {**files, _MARK: record.folder_id.encode()}.items():
+        for name, content in {**files, AGENT_MARK: record.folder_id.encode()}.items():
             make_folders(str((staging / name).parent))
             (staging / name).write_bytes(content)
             sync_path(str(staging / name))

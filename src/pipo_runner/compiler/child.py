@@ -24,9 +24,9 @@ class Start(NamedTuple):
     bots: Bots
 
 
-def prepare_start_in_child(path: str, *, home: Home) -> Start:
+def prepare_start_in_child(path: str, *, home: Home, confined_to: Disk | None = None) -> Start:
     """Also reads the home's files. Raises `PipoError` if its config has problems."""
-    answer = _ask(Request(path, home, with_home=True))
+    answer = _ask(Request(path, home, confined_to=confined_to, with_home=True))
     config, bots = structure(answer["config"], Config), structure(answer["bots"], Bots)
     return Start(*_compiled(answer), config, bots)
 

@@ -42,7 +42,7 @@ async def test_approval_names_the_hash_that_was_shown(site):
 
 async def test_only_the_approved_bytes_start(site, monkeypatch):
     folder, compile_in_child = site.folder / "orders", starting.compile_in_child
-    files = {"m.py": "def f(d, m):\n    import helper\n"}
+    files = {"m.py": "def f(d, m):\n    import helper\n", "seen.txt": ""}
 
     def after_meddling(*args, **how):
         (folder / "orders.pipo").write_text(source(path="meddled.jsonl"))
@@ -62,6 +62,9 @@ async def test_only_the_approved_bytes_start(site, monkeypatch):
             await desk.start()
         assert await in_force() == (["m.py"], False)
         (folder / "orders.pipo").write_text(source(fn="m.py"))
+        await desk.ask("start", name="orders")
+        assert await in_force() == (["m.py"], False)
+        (folder / "seen.txt").write_text("as the pipeline itself could")
         await desk.ask("start", name="orders")
         assert await in_force() == (["m.py"], False)
 
