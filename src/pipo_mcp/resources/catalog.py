@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from types import MappingProxyType
 from typing import Protocol
 
@@ -63,9 +62,7 @@ class Reads(Protocol):
 async def listed(reach: Reads) -> list[Resource]:
     resources = [each.resource for each in (await trio.to_thread.run_sync(_shelf)).values()]
     for name in await reach.pipelines():
-        with suppress(PipoError):  # closed to agents, or with no version yet
-            await reach.read(name, "versions", {})
-            resources += [_of_pipeline(name, template) for template in (_SOURCE, _VERSIONS)]
+        resources += [_of_pipeline(name, template) for template in (_SOURCE, _VERSIONS)]
     return resources
 
 

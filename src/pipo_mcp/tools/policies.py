@@ -27,12 +27,12 @@ class Policies:
         """None if it cannot be read. It is asked for again only when it may have changed."""
         name = info["name"]
         stamp: object = (info["pid"], info["started_at"], info["version"])
-        if not (info["pid"] and info["status"]):
-            stamp = None if info["pid"] else journal_stamp(self._engine.home.journal_of(name))
+        if not info["pid"]:
+            stamp = journal_stamp(self._engine.home.journal_of(name))
         if stamp and self._kept.get(name, [None])[0] == stamp:
             return self._kept[name][1]
-        if info["state"] == "unreachable":  # or the whole list would wait for it
-            return None
+        if info["state"] in ("running", "unreachable") and not info["status"]:
+            return None  # its runner does not answer, and the whole list would wait for it
         try:
             version, policy = await self._read(name)
         except PipoError:

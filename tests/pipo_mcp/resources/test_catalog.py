@@ -1,9 +1,12 @@
 import json
+import os
 import re
+import signal
 from pathlib import Path
 
 import jsonschema
 import pytest
+import trio
 
 from pipo_lang.errors import PipoError
 from pipo_mcp.access.agents import Agent
@@ -79,3 +82,22 @@ async def test_a_pipelines_texts_follow_the_token_and_the_policy(site):
         assert await refusal(reach, f"{at}/test/versions/3") == "not_found"
         assert await refusal(reach, f"{at}/closed/source") == "forbidden"
         assert await refusal(reach_of(engine, frozenset(["x"])), f"{at}/test/source") == "not_found"
+
+
+async def test_a_listing_does_not_wait_for_a_runner_that_is_stuck(site, monkeypatch):
+    monkeypatch.setattr("pipo_engine.views.runners.PATIENCE_S", 0.5)
+    usual = {"input": {"via": "push"}, "agent": {"control": True}}
+    async with site.engine() as (engine, _):
+        await engine.perform("start_file", {"file": site.write("seen", **usual)})
+        await catalog.listed(reach_of(engine))
+        await engine.perform("start_file", {"file": site.write("unseen", **usual)})
+        pids = [site.pid_of(name) for name in ("seen", "unseen")]
+        for pid in pids:
+            os.kill(pid, signal.SIGSTOP)
+        try:
+            with trio.fail_after(5):
+                uris = [each.uri for each in await catalog.listed(reach_of(engine))]
+        finally:
+            for pid in pids:
+                os.kill(pid, signal.SIGCONT)
+    assert {uri.split("/")[3] for uri in uris if uri.startswith("pipo://pipelines/")} == {"seen"}
