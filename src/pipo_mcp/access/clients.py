@@ -49,9 +49,10 @@ class Clients:
 
     def register(self, name: str | None, redirect_uris: Sequence[str]) -> Client:
         """The addresses are in their normal form. Raises `ValueError` for a fault in them."""
-        if len(redirect_uris) > _MOST_URIS or sum(map(len, redirect_uris)) > _MOST_URI_CHARACTERS:
-            most = f"{_MOST_URIS} redirect URIs, of {_MOST_URI_CHARACTERS} characters together"
-            raise ValueError(f"give at most {most}")
+        characters = sum(map(len, redirect_uris))
+        if not 1 <= len(redirect_uris) <= _MOST_URIS or characters > _MOST_URI_CHARACTERS:
+            most = f"at most {_MOST_URI_CHARACTERS} characters together"
+            raise ValueError(f"give 1 to {_MOST_URIS} redirect URIs, of {most}")
         for uri in redirect_uris:
             if not (_URI.fullmatch(uri) and (uri.startswith("https:") or is_local(uri))):
                 raise ValueError(

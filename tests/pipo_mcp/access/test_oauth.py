@@ -85,6 +85,7 @@ async def test_registration_takes_only_safe_addresses_and_stores_nothing(site):
         ]:
             response = await applicant.register(redirect_uris=uris)
             assert error_of(response) == "invalid_redirect_uri", uris
+        assert error_of(await applicant.register(redirect_uris=None)) == "invalid_redirect_uri"
         for body in (b"", b"[]", b"\xff", b'{"redirect_uris": []}', b"[" * 5000):
             response = await client.post("/oauth/register", content=body, headers=JSON)
             assert error_of(response) == "invalid_client_metadata"
