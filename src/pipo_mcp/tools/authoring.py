@@ -1,10 +1,12 @@
 """The tools that take a pipeline from a first draft to a start, and stop it."""
 
+from os.path import dirname, realpath
 from typing import Annotated, TypedDict
+
+import trio
 
 from pipo_engine.approvals.describing import summary_of
 from pipo_engine.operations import approvals, authoring, lifecycle
-from pipo_lang.errors import PipoError
 from pipo_lang.values import Value
 from pipo_mcp.tools import refusals
 from pipo_mcp.tools.declaring import Call, Paging, Tool, after_a_name, picked, takes
@@ -34,11 +36,21 @@ async def _list_approvals(call: Call) -> Value:
 
 async def _test_pipeline(call: Call) -> Value:
     # Saved fixtures are often real packets, which a text of the agent's could spell any way.
-    if call.policy and call.policy["redact"] and not (call.is_own or call.args.get("fixtures")):
-        message = f"{call.pipeline} redacts data, so its saved fixtures are not open to agents"
-        hint = 'pass fixtures of your own, such as [{"name": "sample", "data": {}}]'
-        raise PipoError("forbidden", message, hint=hint)
+    # Nothing tells whose they are in a folder with several pipelines.
+    if call.policy and not (call.is_own or call.args.get("fixtures")):
+        if call.policy["redact"]:
+            raise refusals.saved_fixtures(f"{call.pipeline} redacts data")
+        if await _shares_its_folder(call):
+            raise refusals.saved_fixtures(f"{call.pipeline} shares its folder with another")
     return await call.perform("test_pipeline", call.args | {"pipeline": call.pipeline})
+
+
+async def _shares_its_folder(call: Call) -> bool:
+    everyone = (await call.perform("pipelines", {}))["pipelines"]
+    folders = await trio.to_thread.run_sync(
+        lambda: {each["name"]: realpath(dirname(each["file"])) for each in everyone if each["file"]}
+    )
+    return folders.pop(call.pipeline, None) in folders.values()
 
 
 async def _stop_pipeline(call: Call) -> Value:

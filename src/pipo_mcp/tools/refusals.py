@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import listed, quoted
 
-__all__ = ["beyond_scope", "closed", "not_an_action", "off_the_list", "unknown", "unstarted"]
+__all__ = [
+    "beyond_scope",
+    "closed",
+    "not_an_action",
+    "off_the_list",
+    "saved_fixtures",
+    "unknown",
+    "unstarted",
+]
 
 
 def beyond_scope(tool: str, needed: str, held: str) -> PipoError:
@@ -16,7 +24,7 @@ def beyond_scope(tool: str, needed: str, held: str) -> PipoError:
 
 def unknown(name: str) -> PipoError:
     """The same whether it is missing or hidden."""
-    hint = "list_pipelines gives the names that there are"
+    hint = "list_pipelines gives the names; to check or test a new text, leave `pipeline` out"
     return PipoError("not_found", f"there is no pipeline {quoted(name)}", hint=hint)
 
 
@@ -45,3 +53,8 @@ def not_an_action(name: str, action: str, actions: Sequence[str]) -> PipoError:
     allowed = f"only {listed(actions, 'and')}" if actions else "no action"
     hint = f"ask the human to do it, or to add {action} to `agent.actions` in its file"
     return PipoError("forbidden", f"{name} allows agents {allowed}, not {action}", hint=hint)
+
+
+def saved_fixtures(why: str) -> PipoError:
+    hint = 'pass fixtures of your own, such as [{"name": "sample", "data": {}}]'
+    return PipoError("forbidden", f"{why}, so its saved fixtures are not open to agents", hint=hint)

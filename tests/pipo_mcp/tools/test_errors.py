@@ -59,6 +59,7 @@ def test_no_text_of_the_runner_or_the_engine_reaches_an_agent_as_a_command():
     [
         ("push", {"pipeline": "asleep", "data": 1}, "invalid_state", "start_pipeline"),
         ("get_status", {"pipeline": "tset"}, "not_found", "list_pipelines"),
+        ("check_pipo", {"pipeline": "new", "source": ""}, "not_found", "leave `pipeline` out"),
         ("inspect_packet", {"packet_id": "none"}, "not_found", "inspect_packet"),
         ("inspect_packet", {"packet_id": "a", "state": "blocked"}, "bad_request", "packet_id"),
         ("ack", {"packet_id": "none"}, "not_found", "inspect_packet"),

@@ -1,6 +1,7 @@
 """Nothing that an agent is shown holds a redacted value, a secret or a pipeline kept from it."""
 
 import json
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -172,7 +173,27 @@ def test_the_fixtures_of_a_pipeline_that_redacts_are_not_run_for_an_agent(site, 
     (site.folder / "fixtures" / "real.json").write_text(json.dumps(DATA))
     assert "fixtures" in agent.refused("test_pipeline", pipeline="sampled")["hint"]
     agent("test_pipeline", pipeline="sampled", fixtures=[{"name": "made-up", "data": {"a": 1}}])
+    start(site, "beside", agent={"control": True})  # the folder's fixtures are its own too
+    assert "fixtures" in agent.refused("test_pipeline", pipeline="beside")["hint"]
     assert_kept_from(agent, *HIDDEN)
+
+
+def test_saved_fixtures_run_where_they_can_be_no_other_pipelines(site, callers):
+    for name, policy in (("alone", {"control": True}), ("guarded", POLICY)):
+        (site.folder / name / "fixtures").mkdir(parents=True)
+        (site.folder / name / "fixtures" / "one.json").write_text("1")
+        file = Path(site.write(name, input={"via": "push"}, agent=policy))
+        site.ask("start_file", file=str(file.rename(site.folder / name / file.name)))
+    assert callers["agent"]("test_pipeline", pipeline="alone")["passed"] == 1
+    assert callers["agent"].refused("test_pipeline", pipeline="guarded")["code"] == "forbidden"
+
+
+def test_a_refusal_that_quotes_a_hidden_value_shows_none(site, callers):
+    agent, schema = callers["agent"], {"properties": {"email": {}}, "additionalProperties": False}
+    (site.folder / "strict.json").write_text(json.dumps(schema))
+    start(site, "strict", input={"via": "push", "schema": "./strict.json"})
+    error = agent.refused("push", pipeline="strict", data={"email": EMAIL, EMAIL: 1})
+    assert "'[redacted]' was unexpected" in error["error"]
 
 
 def test_the_paths_are_those_of_the_version_in_force(site, callers):
