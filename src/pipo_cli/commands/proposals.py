@@ -61,8 +61,9 @@ def proposals(
     _require_fitting(action, subject, options)
     match action:
         case "show":
-            proposal = target.read("proposal", id=subject)
-            source = {"source": proposal.pop("source")}
+            proposal = target.read("proposal", id=subject, definition=True)
+            source = {"source": proposal["source"]}
+            proposal["source"] = proposal.pop("definition")
             if not target.printed_json({"proposal": proposal} | source):
                 _show(invocation, proposal)
         case "propose":

@@ -157,7 +157,8 @@ class History:
         return {"proposals": self._proposals.newest(args.state, args.limit)}
 
     def proposal(self, args: arguments.Proposal) -> Answer:
-        return self._proposals.one(args.id)
+        found = self._proposals.one(args.id)
+        return found | ({"definition": found["source"]} if args.definition else {})
 
     def graph(self, args: arguments.Nothing, meter: Mapping[str, Any] | None = None) -> Answer:
         """Of the latest version, with a live runner's `meter` or else the saved one."""

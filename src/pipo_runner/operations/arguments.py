@@ -334,10 +334,12 @@ class Proposals:
 @attrs.frozen(kw_only=True)
 class Proposal:
     id: ProposalId
+    definition: Annotated[bool, "Whether to give the proposed text as `definition`, too."] = False
 
 
 @attrs.frozen(kw_only=True)
-class ApplyProposal(Proposal):
+class ApplyProposal:
+    id: ProposalId
     by: By = "control"
     by_kind: ByKind = "human"
 

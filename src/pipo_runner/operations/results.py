@@ -395,6 +395,7 @@ class Problem(TypedDict):
 
 class Proposal(ProposalSummary, Read):
     source: str
+    definition: NotRequired[Annotated[str, "The text, where `source` says who answered."]]
     diff: str
     problems: list[Problem]
     diagnostics: list[Object]

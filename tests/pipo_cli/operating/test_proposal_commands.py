@@ -41,6 +41,9 @@ def test_a_human_reads_and_decides_proposals(workspace, operator):
 
     assert "at shape: node.failed" in operator.text("proposals", "test", "show", diverged)
     assert "unwise" in operator.text("proposals", "test", "show", mine["proposal"]["id"])
+    read = operator.json("proposals", "test", "show", mine["proposal"]["id"])
+    assert read["source"] == "journal"
+    assert read["proposal"]["source"].rstrip() == workspace.file.read_text()
     assert "v1 to v2" in operator.text("proposals", "test")
     listed = operator.json("proposals", "test", "--state", "rejected", "--limit", 1)
     assert (listed["source"], len(listed["proposals"])) == ("journal", 1)
