@@ -22,6 +22,7 @@ _LIMITS = {
     },
     "`check_pipo`, ms": (100, "ms"),
     **{f"{title}, s": (2, "s") for title in _DRY_RUNS.values()},
+    **{f"{title} beside intake, s": (2, "s") for title in _DRY_RUNS.values()},
 }
 
 

@@ -21,7 +21,6 @@ from pipo_runner.plan import Plan
 
 __all__ = ["Limits", "ask_child", "without_python"]
 
-_NICENESS = 10
 # Without these, some installations of Python cannot start, or find Pipo.
 _FOR_THE_INTERPRETER = ("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "LD_LIBRARY_PATH")
 
@@ -31,6 +30,7 @@ class Limits:
     seconds: float
     answer_bytes: int
     memory_bytes: int = 1 << 30  # for the child, and again for its function host
+    niceness: int = 10
 
 
 def without_python(plan: Plan) -> Plan:
@@ -72,7 +72,7 @@ def _exchange(line: bytes, limits: Limits) -> tuple[int, bytes]:
     try:
         deadline.start()
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + _NICENESS)
+            os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + limits.niceness)
         with suppress(BrokenPipeError):
             child.stdin.write(line)
             child.stdin.flush()

@@ -12,7 +12,8 @@ from pipo_runner.secrets.providers import without_secrets
 
 __all__ = ["verify_in_child"]
 
-_LIMITS = Limits(seconds=60, answer_bytes=32 << 20)
+# A runner has one at a time. At low priority, a busy machine would starve the repair it needs.
+_LIMITS = Limits(seconds=60, answer_bytes=32 << 20, niceness=0)
 _LONGEST_MESSAGE = 500
 
 

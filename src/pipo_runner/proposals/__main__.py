@@ -1,6 +1,5 @@
 """The child's side of `child.py`: a question on standard input, and findings on standard output."""
 
-import os
 import sys
 
 import attrs
@@ -10,6 +9,5 @@ from pipo_runner.home import Home
 from pipo_runner.proposals.examining import examine
 from pipo_runner.proposals.findings import Question
 
-os.nice(10)  # the runner's packets come first
 _findings = examine(Question(**read_stored_json(sys.stdin.buffer.read())), Home(sys.argv[1]))
 sys.stdout.buffer.write(write_json(attrs.asdict(_findings)).encode())
