@@ -1,6 +1,6 @@
 """Say, in words, what a change would let a pipeline do that its base could not.
 
-The grants name only hosts, folders and programs. Whatever they cannot vouch for counts as wider.
+The grants name only hosts, folders and programs, so what is asked of those is judged here too.
 """
 
 import os
@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from pipo_connectors.manifest import Grant
 from pipo_lang.checking.hooks import functions_of
 from pipo_lang.values import Value
+from pipo_lang.wording import dotted
 from pipo_runner.compiler.effects import effects_of
 from pipo_runner.compiler.grants import PIPELINE
 from pipo_runner.proposals.edits import Edit
-from pipo_runner.proposals.layout import Layout, is_cosmetic, is_pacing
+from pipo_runner.proposals.layout import Layout
 
 __all__ = ["changed_files", "widenings"]
 
@@ -20,25 +21,24 @@ _GUARDED_KEYS = {
     "dead_letter": "it changes where dead letters are sent",
     "retention": "it changes retention, which can delete stored packets",
 }
-_GRAVE = {"run": "runs a program", "secret": "reads a secret", "spend": "spends money"}
 _OUTWARD = frozenset({"call", "connect", "bot", "mail", "send", "read", "write", "work"})
 # If packets choose such a target, so does whoever shapes the packets.
 _AIMED_BY_PACKETS = frozenset({"run", "work", "call", "connect", "mail", "read", "spend"})
-_SETTING_THE_TRAFFIC = ("from", "loop", "filter", "route", "dedupe", "validate", "schema")
+# These settle how a node is tried and what follows a failure, and never what it does.
+_HANDLING = (("label",), ("rate",), ("on_error",), ("with", "timeout"))
+_ASKING = (("with", "prompt"), ("with", "max_tokens"), ("with", "schema"))
 _ACTION_OF = {"pause": "pause", "halt": "stop"}
 
 
 def widenings(old: Layout, new: Layout, edits: Sequence[Edit]) -> Iterator[str]:
     yield from _added_effects(old, new)
     yield from (f"it brings in {name}, which has changed" for name in changed_files(old, new))
-    if new.pipeline.buffer.max > old.pipeline.buffer.max:
-        yield f"it lets {new.pipeline.buffer.max:,} packets wait on disk"
+    yield from _added_python_calls(old, new)
     for edit in edits:
-        if not is_cosmetic(edit):
-            yield from _of_the_pipeline(edit, old, new)
-            for layout in (old, new):
-                yield from _of_the_step(edit, layout)
-                yield from _of_later_steps(edit, layout)
+        yield from _of_the_pipeline(edit, old)
+        if not (new.node(edit.part) and any(edit.within[: len(p)] == p for p in _HANDLING)):
+            yield from _of_the_node(edit, new)
+            yield from _of_later_steps(edit, new)
 
 
 def changed_files(old: Layout, new: Layout) -> list[str]:
@@ -66,59 +66,57 @@ def _added_effects(old: Layout, new: Layout) -> Iterator[str]:
         yield f"{effect.place} now {effect.kind.replace('_', ' ')}: {effect.target}"
 
 
-def _of_the_pipeline(edit: Edit, old: Layout, new: Layout) -> Iterator[str]:
-    key = edit.path[0]
-    if key in _GUARDED_KEYS:
-        yield _GUARDED_KEYS[key]
-    if key == "fn" and (_is_python(old) or _is_python(new)):
-        yield "it changes which Python module runs"
-    if key == "errors":
-        yield from _of_inherited_policy(edit, old, new)
+def _added_python_calls(old: Layout, new: Layout) -> Iterator[str]:
+    if any(grant.kind == "python" for grant in new.plan.grants.get(PIPELINE, ())):
+        known = set(functions_of(old.pipeline))
+        for path, function in functions_of(new.pipeline):
+            if (path, function) not in known:
+                yield f"{dotted(path)} now calls Python code: {function}"
+
+
+def _of_the_pipeline(edit: Edit, old: Layout) -> Iterator[str]:
+    if edit.path[0] in _GUARDED_KEYS:
+        yield _GUARDED_KEYS[edit.path[0]]
+    added = {*_thens(edit.path[-1], edit.new)} - {*_thens(edit.path[-1], edit.old)}
     for then, action in _ACTION_OF.items():
-        is_added = then in _thens(edit.path[-1], edit.new)
-        if is_added and action not in old.pipeline.agent.actions:
+        if then in added and action not in old.pipeline.agent.actions:
             yield f"{edit.name} can {then} the pipeline, and agent.actions lacks '{action}'"
 
 
-def _of_inherited_policy(edit: Edit, old: Layout, new: Layout) -> Iterator[str]:
-    if edit.path[1:2] in (("retry",), ("rules",)):
-        for step, grants in new.plan.grants.items():
-            if any(grant.kind == "spend" for grant in grants):
-                yield f"it changes how often nodes.{step} is retried, which spends money"
-    for layout in (old, new):
-        if edit.path[1:2] == ("rules",) and _calls_python(layout, edit):
-            yield "it changes errors.rules, which call Python code"
-
-
-def _of_the_step(edit: Edit, layout: Layout) -> Iterator[str]:
-    if not layout.step(edit.part):
+def _of_the_node(edit: Edit, layout: Layout) -> Iterator[str]:
+    if not (node := layout.node(edit.part)):
         return
-    kinds, node = {grant.kind for grant in layout.grants(edit.part)}, layout.node(edit.part)
-    if node and node.agent and edit.within == ("with", "prompt"):
+    name = edit.part[1]
+    if node.agent and edit.within in _ASKING:
         if node.with_.get("allow_tools"):
             yield f"it changes {edit.name}, which instructs a program that may use tools"
-        kinds &= {"secret"}
-    if deed := next((words for kind, words in _GRAVE.items() if kind in kinds), None):
+    elif deed := _deed_of(layout, name):
         yield f"it changes {edit.name}, and that step {deed}"
-    elif _calls_python(layout, edit):
-        yield f"it changes {edit.name}, and that step calls Python code"
-    elif node and (kinds & _OUTWARD or node.tap == "emit") and not _is_timing(edit):
-        yield f"it changes {edit.name}, and that step reaches outside the pipeline"
+    if node.loop and edit.within[:1] in ((), ("loop",)):
+        for each in layout.from_there(node.loop.back_to):
+            if name in layout.from_there(each) and (deed := _deed_of(layout, each)):
+                yield f"it loops through nodes.{each}, which {deed}"
+
+
+def _deed_of(layout: Layout, name: str) -> str | None:
+    kinds = {grant.kind for grant in layout.plan.grants[name]}
+    if "run" in kinds:
+        return "runs a program"
+    if "spend" in kinds:
+        return "spends money"
+    is_outward = kinds & _OUTWARD or layout.pipeline.nodes[name].tap == "emit"
+    return "reaches outside the pipeline" if is_outward else None
 
 
 def _of_later_steps(edit: Edit, layout: Layout) -> Iterator[str]:
-    step, node = layout.step(edit.part), layout.node(edit.part)
-    if not step or is_pacing(edit) or (node and node.tap and edit.within[:1] == ("with",)):
+    node = layout.node(edit.part)
+    if node and node.tap and edit.within[:1] == ("with",):
         return
-    if edit.within:
-        sets_traffic = edit.within[0] in _SETTING_THE_TRAFFIC
+    if edit.path == ("fn",):
+        changed = [path[1] for path, _ in functions_of(layout.pipeline) if path[-1] == "transform"]
     else:
-        sets_traffic = bool(node and (node.filter or node.route or node.loop))
-    later = layout.from_there(step)
-    for name in (each for each in later[1:] if each in layout.pipeline.nodes):
-        if sets_traffic and any(grant.kind == "spend" for grant in layout.plan.grants[name]):
-            yield f"it can send more packets to nodes.{name}, which spends money"
-    for name in later[1:]:
+        changed = [step] if (step := layout.step(edit.part)) else []
+    for name in (each for step in changed for each in layout.from_there(str(step))[1:]):
         grants = layout.plan.grants.get("$output" if name == "output" else name, ())
         if any(grant.kind in _AIMED_BY_PACKETS and not grant.whole for grant in grants):
             place = name if name == "output" else f"nodes.{name}"
@@ -134,19 +132,6 @@ def _hands_packets_to_a_program(layout: Layout, name: str) -> bool:
     settings = layout.pipeline.nodes[name].with_
     keys = ("args", "env", "prompt") if settings.get("allow_tools") else ("args", "env")
     return any(path[0] == "data" for path in layout.reads([settings.get(key) for key in keys]))
-
-
-def _is_timing(edit: Edit) -> bool:
-    return is_pacing(edit) or edit.within == ("with", "timeout")
-
-
-def _is_python(layout: Layout) -> bool:
-    return any(grant.kind == "python" for grant in layout.plan.grants.get(PIPELINE, ()))
-
-
-def _calls_python(layout: Layout, edit: Edit) -> bool:
-    places = (path[: len(edit.part)] for path, _ in functions_of(layout.pipeline))
-    return _is_python(layout) and edit.part in places
 
 
 def _thens(key: str, value: Value) -> Iterator[str]:

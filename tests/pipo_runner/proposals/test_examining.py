@@ -21,6 +21,8 @@ MODEL = {"model": "claude-haiku-4-5", "prompt": "Sort ${data.n}", "schema": "s.j
 PAID = {"agent": "claude_api", "with": MODEL}
 CLI = {"agent": "claude_code", "with": MODEL}
 PROGRAM = {"tap": "exec", "with": {"command": "ls"}}
+SIGNED = {"tap": "http", "with": {"url": "http://destination.test/${secrets.token}"}}
+AIMED = {"tap": "http", "with": {"url": "${data.n}"}}
 ROUTE = {"route": {"big": "data.n > 9", "some": "data.n > 0"}}
 
 
@@ -30,6 +32,7 @@ def judged(workspace, changes, *, by_agent=True, base_version=1, before=None, **
         "s.json": '{"type": "object"}',
         "other.json": "{}",
         "f.js": "export const f = (d) => d; export const g = (d) => d",
+        "other.js": "export const f = (d) => 1",
         "f.py": "def f(data, meta): return data\ndef g(data, meta): return data",
     }.items():
         (workspace.folder / name).write_text(text)
@@ -44,7 +47,10 @@ def judged(workspace, changes, *, by_agent=True, base_version=1, before=None, **
         holder.pop(key) if value is GONE else holder.update({key: value})
     if before:
         before()
-    source = json.dumps(definition, indent=1)
+    return examined(workspace, base, json.dumps(definition, indent=1), by_agent, base_version)
+
+
+def examined(workspace, base, source, by_agent=True, base_version=1):
     question = Question(
         source=source,
         by_agent=by_agent,
@@ -65,6 +71,10 @@ def problems(findings):
 
 def editing(*patterns):
     return {"agent": {"control": True, "edit": [*patterns]}}
+
+
+def redacting(path):
+    return {"agent": ANYTHING | {"redact": [path]}}
 
 
 def steps(**nodes):
@@ -181,6 +191,32 @@ def test_a_file_that_was_edited_meanwhile_needs_a_human(workspace):
         ({"fn": "f.js"} | steps(f={"transform": "fn.f"}), {"nodes.f.transform": "fn.g"}),
         ({"agent": ANYTHING | {"actions": ["pause"]}}, {"errors.then": "pause"}),
         (REDACTING, {"nodes.m.with.data.n": "${data.n + 1}", "errors.retry": 1}),
+        (REDACTING, {"nodes.m.with.data.n": "${data['First name']} ${meta.source}"}),
+        (REDACTING, {"nodes.m.with.data.email": "${lower(trim(data.email ?? ''))}"}),
+        (REDACTING, {"nodes.m.with.data.email": "${data.email}"}),
+        (REDACTING, {"input.validate": ["type(data.email) == 'string'"]}),
+        (REDACTING, {"errors.message": "Gave up: ${error.message}"}),
+        (REDACTING, {"errors.rules": [{"when": "error.status == 503", "retry": 5}]}),
+        (REDACTING | steps(m=SHAPE, a=PAID), N | {"nodes.a.with.prompt": "Rank ${data.n}"}),
+        (
+            REDACTING | {"fn": "f.js"} | steps(f={"transform": "fn.f"}, m=SHAPE),
+            {"nodes.f.transform": "fn.g", "nodes.m.with.data.n": "${data.count}"},
+        ),
+        (
+            REDACTING | steps(a=mapping({"to": "${data.email}", "n": 1}), m=SHAPE),
+            {"nodes.a.with.data.n": 2, "nodes.m.with.data.n": "${data.n + 1}"},
+        ),
+        (steps(a=PAID), {"errors.retry": 5, "nodes.a.on_error.retry": 3}),
+        (steps(k=KEEP, a=PAID), {"nodes.k.filter": "true", "nodes.a.with.max_tokens": 900}),
+        (steps(p=PROGRAM), {"nodes.p.on_error.retry": 2, "nodes.p.with.timeout": "9m"}),
+        ({"fn": "f.py"} | steps(f={"transform": "fn.f"}), {"nodes.f.on_error.retry": 2}),
+        (TOKEN | steps(c=SIGNED), {"nodes.c.on_error.retry": 2}),
+        (TOKEN | steps(m=mapping({"t": "${secrets.token}", "n": 0})), N),
+        (GUARDED, {"input.filter": "data.n"}),
+        (
+            {"errors": {"rules": [{"retry": 1, "then": "halt"}]}},
+            {"errors.rules": [{"retry": 2, "then": "halt"}]},
+        ),
     ],
 )
 def test_a_change_that_widens_nothing_needs_no_human(workspace, keys, changes):
@@ -208,7 +244,6 @@ def with_settings(node, **settings):
         ({}, {"fn": "f.py"}, "Python"),
         ({}, {"dead_letter": to_file()}, "where dead letters are sent"),
         ({}, {"retention.data": "1s"}, "can delete stored packets"),
-        ({}, {"buffer.max": 10**9}, "wait on disk"),
         ({}, {"errors.then": "halt"}, "lacks 'stop'"),
         ({}, {"errors.rules": [{"then": "pause"}]}, "lacks 'pause'"),
         (steps(c=call("a")), {"nodes.c.with.method": "DELETE"}, "reaches outside"),
@@ -219,21 +254,24 @@ def with_settings(node, **settings):
             {"nodes.a.with.prompt": "Tidy up"},
             "may use tools",
         ),
-        (steps(a=PAID), {"nodes.a.with.max_tokens": 60000}, "spends money"),
-        (steps(a=PAID), {"errors.retry": 50}, "retried, which spends money"),
-        (steps(k=KEEP, a=PAID), {"nodes.k.filter": "true"}, "more packets to nodes.a"),
+        (steps(a=PAID), {"nodes.a.with.model": "claude-opus-4-5"}, "now spends"),
+        (TOKEN | steps(c=SIGNED), {"nodes.c.with.method": "DELETE"}, "reaches outside"),
+        (
+            {"fn": "f.js"} | steps(f={"transform": "fn.f"}, c=AIMED),
+            {"fn": "other.js"},
+            "choose what nodes.c reaches",
+        ),
         (
             steps(a=PAID, m=SHAPE),
             {"nodes.m.loop": {"back_to": "a", "until": "false", "max": 99}},
-            "more packets to nodes.a",
+            "loops through nodes.a",
         ),
         (
             {"fn": "f.py"} | steps(f={"transform": "fn.f"}),
             {"nodes.f.transform": "fn.g"},
             "calls Python code",
         ),
-        ({"fn": "f.py"}, {"errors.rules": [{"use": "fn.g"}]}, "call Python code"),
-        (GUARDED, {"input.filter": "data.n"}, "reads a secret"),
+        ({"fn": "f.py"}, {"errors.rules": [{"use": "fn.g"}]}, "calls Python code"),
         (
             steps(m=SHAPE, c=with_settings(call("a"), url="${data.n}")),
             N,
@@ -260,14 +298,32 @@ def test_a_change_that_widens_is_held_and_says_how(workspace, keys, changes, wor
         (
             TOKEN | steps(a=mapping({"t": "${secrets.token}"}), m=SHAPE),
             {"nodes.m.with.data.n": "${upper(data.t)}"},
-            "has put a secret",
+            "may hold a secret",
         ),
         ({}, {"input.schema": "other.json"}, "reads the file other.json"),
         (REDACTING, {"nodes.m.with.data.n": "${upper(data.email)}"}, "agent.redact"),
         (REDACTING, {"nodes.m.with.data.n": "${upper(data['email'])}"}, "agent.redact"),
         (REDACTING, {"input.filter": "data.email > 'm'"}, "agent.redact"),
         (REDACTING, {"errors.message": "${upper(error.message)}"}, "agent.redact"),
-        (REDACTING | steps(a=PAID), {"nodes.a.with.prompt": "Spell it out"}, "agent.redact"),
+        (REDACTING, {"nodes.m.with.data.email": "${iso(data.email + 'x')}"}, "agent.redact"),
+        (REDACTING, {"nodes.m.with.data.n": "${upper(data.result.email)}"}, "agent.redact"),
+        (REDACTING, in_place_of_m({"tap": "log"}), "whole packets"),
+        (redacting('data["e-mail"]'), {"input.filter": "data['e-mail'] > 'm'"}, "agent.redact"),
+        (redacting('data["pin"]'), {"input.filter": "data.pin > 5"}, "agent.redact"),
+        (redacting("data.rows[0]"), {"input.filter": "data.rows[0] > 5"}, "agent.redact"),
+        (redacting("rows.pin"), {"input.filter": "data.rows['0'].pin > 5"}, "agent.redact"),
+        (
+            REDACTING | steps(a=with_settings(PAID, prompt="Greet ${data.email}")),
+            {"nodes.a.with.prompt": "Spell out ${data.email}"},
+            "instructs a model",
+        ),
+        (
+            TOKEN
+            | steps(a=mapping({"n": "${secrets.token}"}), m=SHAPE | {"from": "input"})
+            | {"output": to_file() | {"from": ["a", "m"]}},
+            {"nodes.m.from": "a"},
+            "may hold a secret",
+        ),
         (
             REDACTING | steps(a=mapping({"to": "${data.email}"}), m=SHAPE),
             {"nodes.m.with.data.n": "${upper(data.to)}"},
@@ -279,3 +335,31 @@ def test_a_change_that_could_reveal_something_is_not_even_tried(workspace, keys,
     findings = judged(workspace, changes, **keys)
     assert (findings.problems, findings.may_reveal) == ([], True)
     assert words in "\n".join(findings.held_because)
+
+
+ANCHORED = """\
+pipo: 1
+name: test
+input: {via: push}
+nodes:
+  m: {from: input, transform: map, with: {data: {to: &path a.jsonl}}}
+output: {from: m, to: file, with: {path: *path}}
+agent: {control: true, edit: [nodes, input.validate]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("a.jsonl", "b.jsonl", "forbidden_path"),
+        ("agent:", "output: {from: m, to: stdout}\nagent:", "invalid_pipeline"),
+        ("agent:", "<<: {delivered: {within: 1s}}\nagent:", "invalid_pipeline"),
+        ("agent:", "nodes.m: {filter: 'true'}\nagent:", "not_editable"),
+        ("input: {via: push}", "inputs: {input: {via: push}}", "not_editable"),
+    ],
+)
+def test_no_spelling_gets_around_the_policy(workspace, old, new, code):
+    workspace.file.write_text(ANCHORED)
+    findings = examined(workspace, workspace.plan(), ANCHORED.replace(old, new))
+    assert code in dict(problems(findings))
+    assert findings.plan is None
