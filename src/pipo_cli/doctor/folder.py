@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import psutil
 
 from pipo_cli.doctor.findings import Finding, fine, problem, warning
-from pipo_cli.doctor.settings import grant_file
 from pipo_cli.doctor.subject import Subject
 from pipo_cli.service.environment import environment_file_of
 from pipo_engine.access.files import OwnerFiles
 from pipo_engine.access.key import key_file
 from pipo_engine.approvals.records import Records
+from pipo_mcp.access.records import grant_file
 from pipo_runner.home import Home
 
 __all__ = ["check_folder"]

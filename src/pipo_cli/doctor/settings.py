@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 from pipo_cli.doctor.findings import Finding, fine, from_error, problem, warning
 from pipo_cli.doctor.subject import Subject
-from pipo_engine.access.files import DamagedFile, OwnerFiles, RecordFile
+from pipo_engine.access.files import DamagedFile, OwnerFiles
 from pipo_engine.access.key import key_file, read_key
 from pipo_engine.approvals.records import Records
 from pipo_lang.errors import PipoError
-from pipo_mcp.access.records import GrantFile, grant_file_from
+from pipo_mcp.access.records import grant_file
 from pipo_runner.config.loading import load_config
-from pipo_runner.home import Home
 
 __all__ = [
     "check_approvals",
@@ -19,7 +18,6 @@ __all__ = [
     "check_config",
     "check_grants",
     "check_owner",
-    "grant_file",
 ]
 
 
@@ -52,11 +50,6 @@ def check_approvals(subject: Subject) -> Iterator[Finding]:
         return
     if os.path.exists(records.path):
         yield fine("approvals.json is valid")
-
-
-def grant_file(home: Home) -> RecordFile[GrantFile]:
-    way_out = "restore it from a backup, or delete it, after which each MCP client logs in again"
-    return RecordFile(os.path.join(home.path, "mcp-grants.json"), grant_file_from, way_out=way_out)
 
 
 def check_grants(subject: Subject) -> Iterator[Finding]:

@@ -3,32 +3,28 @@
 Only the owner's consent or a grant's own token leads to a write.
 """
 
-import os
 from collections.abc import Iterable
 
 import attrs
 import trio
 
-from pipo_engine.access.files import RecordFile
 from pipo_engine.access.tokens import digest_of
 from pipo_engine.engine import Engine
 from pipo_lang.errors import PipoError
 from pipo_lang.values import iso_time
 from pipo_mcp.access.agents import Agent, Scope
-from pipo_mcp.access.records import Grant, GrantFile, Tokens, family_of, grant_file_from
+from pipo_mcp.access.records import Grant, GrantFile, Tokens, family_of, grant_file
 from pipo_runner.live.waiting import now_ms
 
 __all__ = ["Grants"]
 
-_WAY_OUT = "restore it from a backup, or delete it, after which each MCP client logs in again"
 _USE_NOTED_EVERY_MS = 60_000  # each note is a write
 
 
 class Grants:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        path = os.path.join(engine.home.path, "mcp-grants.json")
-        self._file = RecordFile(path, grant_file_from, way_out=_WAY_OUT)
+        self._file = grant_file(engine.home)
         self._changing = trio.StrictFIFOLock()
         self._revoked: set[str] = set()  # and still in the file, which a full disk can prolong
         self._noted_at: dict[str, int] = {}

@@ -1,19 +1,22 @@
-"""What mcp-grants.json holds, and how a grant's tokens are made, last and end. Pure.
+"""What mcp-grants.json holds, and how a grant's tokens are made, last and end.
 
 A refresh token is `<family>.<turn>`. The family stays for the grant's life, so that any token
 that has been spent, however long ago, still names the grant that it must end.
 """
 
+import os
 from typing import Annotated, NamedTuple, Self
 
 import attrs
 import msgspec
 
+from pipo_engine.access.files import RecordFile
 from pipo_engine.access.tokens import digest_of, new_token
 from pipo_lang.values import Value, iso_time
 from pipo_mcp.access.agents import SCOPES, Agent, Scope
+from pipo_runner.home import Home
 
-__all__ = ["ACCESS_S", "Grant", "GrantFile", "Tokens", "family_of", "grant_file_from"]
+__all__ = ["ACCESS_S", "Grant", "GrantFile", "Tokens", "family_of", "grant_file"]
 
 ACCESS_S = 3600
 _REFRESH_MS = 30 * 24 * 3_600_000
@@ -94,7 +97,12 @@ class GrantFile:
     grants: tuple[Grant, ...]
 
 
-def grant_file_from(value: Value) -> GrantFile:
+def grant_file(home: Home) -> RecordFile[GrantFile]:
+    way_out = "restore it from a backup, or delete it, after which each MCP client logs in again"
+    return RecordFile(os.path.join(home.path, "mcp-grants.json"), _parsed, way_out=way_out)
+
+
+def _parsed(value: Value) -> GrantFile:
     """Raises `ValueError`."""
     try:
         return msgspec.convert(value, GrantFile)
