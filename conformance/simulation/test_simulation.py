@@ -13,7 +13,7 @@ from pipo_runner.scheduler.sleepers import Sleepers
 
 LARGE = range(1, 45)
 SMALL = (250, 300, 200, 350, 100)  # crashed at every point; the first appends to a file
-RARE = (1725,)  # an ack is committed just as its packet settles
+RARE = (1725, 751)  # a packet settles just as its ack is committed, or as `resolve` reads it
 FEATURES = {
     *(f"output {kind}" for kind in ("sqlite", "upsert", "insert", "jsonl", "csv", "http")),
     *("http tap", "http transform", "route", "filter", "rate", "rules", "output rules", "check"),

@@ -41,7 +41,7 @@ async def push(parts: Parts, args: Push, progress: Progress) -> Value:
 
 async def ack(parts: Parts, args: Ack, progress: Progress) -> Value:
     async with parts.exclusively():
-        (unit,) = await _units(parts, [args.packet_id], with_data=False)
+        (unit,) = await _units(parts, await numbers_of(parts, [args.packet_id]), with_data=False)
         await _require_ackable(parts, unit)
         receipt, already = Receipt(unit.id, unit.state), unit.is_acked or unit.state == "delivered"
         if not already:
@@ -67,9 +67,12 @@ async def resolve(parts: Parts, args: Resolve, progress: Progress) -> Value:
             raise PipoError("invalid_state", "agents may not operate this pipeline", hint=hint)
         # Only a letter for the sink needs the data.
         has_sink = any(version.graph.sink for version in parts.versions.values())
-        units = await _units(parts, args.ids, with_data=has_sink and args.action == "dead_letter")
+        numbers = await numbers_of(parts, args.ids)
+        # Before the read: an attempt that ends during it would leave a stale row, at rest.
+        moving = {number for number in numbers if not parts.scheduler.is_at_rest(number)}
+        units = await _units(parts, numbers, with_data=has_sink and args.action == "dead_letter")
         for unit in units:
-            _require_resolvable(parts, unit, args)
+            _require_resolvable(parts, unit, args, was_moving=unit.number in moving)
         graphs = [in_force if args.current else await graph_of(parts, u.version) for u in units]
         who = {
             "by": args.by,
@@ -86,8 +89,7 @@ async def resolve(parts: Parts, args: Resolve, progress: Progress) -> Value:
     return {"resolved": resolved, "version": in_force.version, "on_older_versions": older}
 
 
-async def _units(parts: Parts, ids: list[str], *, with_data: bool) -> list[Unit]:
-    numbers = await numbers_of(parts, ids)
+async def _units(parts: Parts, numbers: list[int], *, with_data: bool) -> list[Unit]:
     reading = partial(parts.journal.units, numbers, most_bytes=_MOST_BYTES, with_data=with_data)
     rows, _ = await parts.threads.run(reading)
     if len(rows) < len(numbers):
@@ -135,13 +137,13 @@ def _may_fan_out(graph: Graph, cursor: str) -> bool:
     )
 
 
-def _require_resolvable(parts: Parts, unit: Unit, args: Resolve) -> None:
+def _require_resolvable(parts: Parts, unit: Unit, args: Resolve, *, was_moving: bool) -> None:
     step, in_force = reviving.restart_step(unit), parts.versions.in_force
     is_retrying = unit.attempts and unit.state in ("processing", "writing")
     if unit.state not in PENDING or unit.state == "branched" or not (unit.error or is_retrying):
         hint = "name a unit that is escalated, blocked, held by a policy or waiting for a retry"
         raise refusal(unit, f"is {unit.state}, and waits for nobody", hint=hint)
-    if not parts.scheduler.is_at_rest(unit.number):
+    if was_moving or not parts.scheduler.is_at_rest(unit.number):
         raise refusal(
             unit, "is being tried just now", hint="try again, or pause the pipeline first"
         )
