@@ -139,7 +139,7 @@ def _working_folder(home: Home) -> str:
 
 def _port_of(setting: EngineSetting, log: Log) -> socket.socket | None:
     settings = setting.config.engine
-    take = partial(bind, home=setting.home, host=settings.host.replace("localhost", "127.0.0.1"))
+    take = partial(bind, home=setting.home, host=settings.host)
     if settings.listen is not None or setting.usual_port is None:
         return None if settings.listen is None else take(settings.listen)
     try:

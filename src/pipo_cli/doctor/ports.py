@@ -47,7 +47,7 @@ def _of_engine(subject: Subject, port: int) -> Iterator[Finding]:
     if engine and engine.listen == port:
         yield fine(f"the engine holds port {port}")
         return
-    host = subject.config.engine.host.replace("localhost", "127.0.0.1")
+    host = subject.config.engine.host
     if taken := _why_taken(subject, port, host):
         fix = "free it, or set another as engine.listen in config.yaml"
         yield problem("port_taken", f"the engine {taken}", fix=fix)

@@ -114,7 +114,7 @@ def _require_installable(service: Service, config: Config) -> None:
         raise PipoError("conflict", message, hint="run `pipo service uninstall` first")
     engine, port = find_engine(home), port_of(service, config)
     if port and not (engine and engine.listen == port):
-        bind(port, home, host=config.engine.host.replace("localhost", "127.0.0.1")).close()
+        bind(port, home, host=config.engine.host).close()
 
 
 def _write(path: str, text: str, undoing: ExitStack) -> None:

@@ -12,6 +12,7 @@ __all__ = ["bind", "holder_of"]
 
 
 def bind(port: int, home: Home, *, host: str = "127.0.0.1") -> socket.socket:
+    host = host.replace("localhost", "127.0.0.1")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         sock = socket.create_server(

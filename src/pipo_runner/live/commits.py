@@ -6,6 +6,7 @@ tried again.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NoReturn, TypeVar
 
 import attrs
@@ -124,6 +125,11 @@ class Commits:
         """Wait until all that was added is in the journal. Raises if that fails."""
         if not self.is_idle:
             await self.add_statements().committed()
+
+    async def flush_if_possible(self) -> None:
+        """For what goes ahead even on a full disk."""
+        with suppress(JournalUnavailable):
+            await self.flush()
 
     async def between_commits(
         self, job: Callable[[Argument], Result], argument: Argument

@@ -1,7 +1,6 @@
 """Bring units back from the journal: the backlog, and those whose wait is over."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NoReturn
 
 import attrs
@@ -62,8 +61,7 @@ class Reads:
             if units >= _MANY:
                 await self._give_intake_its_share(units, since=arrivals)
             if self._scheduler.is_crowded:  # deadlines do not wait for room, so wait here
-                with suppress(JournalUnavailable):
-                    await self._commits.flush()
+                await self._commits.flush_if_possible()
 
     def look_again(self) -> None:
         if self._scheduler.next_read_at != self._reads_at:

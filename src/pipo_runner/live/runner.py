@@ -16,7 +16,6 @@ runner
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 import attrs
@@ -26,7 +25,6 @@ from pipo_lang.values import duration_ms
 from pipo_runner.control.registry import remove_entry
 from pipo_runner.control.server import ControlSocket, serve_control
 from pipo_runner.flow.lifecycle import PipelineState
-from pipo_runner.journal.store import JournalUnavailable
 from pipo_runner.listener.server import Listener
 from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.changes import Change
@@ -86,8 +84,7 @@ class Runner:
 
     async def flush(self) -> None:
         """Wait until the journal has all that was said so far, if it can take it."""
-        with suppress(JournalUnavailable):
-            await self._parts.commits.flush()
+        await self._parts.commits.flush_if_possible()
 
     async def run(self, *, task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED) -> None:
         """Return once drained, stopped or halted. To cancel this is to crash, which loses nothing.

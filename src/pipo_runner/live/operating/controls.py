@@ -1,10 +1,7 @@
 """The operations that pause, resume and end a pipeline."""
 
-from contextlib import suppress
-
 from pipo_lang.values import Value
 from pipo_runner.journal.statements import move_to_version
-from pipo_runner.journal.store import JournalUnavailable
 from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.parts import Parts
 from pipo_runner.operations.arguments import Nothing, Pause, Resume
@@ -41,20 +38,14 @@ async def resume(parts: Parts, args: Resume, progress: Progress) -> Value:
 async def drain(parts: Parts, args: Nothing, progress: Progress) -> Value:
     already = parts.steering.ending is not None
     parts.steering.drain()
-    await _until_journaled(parts)
+    await parts.commits.flush_if_possible()  # or a power cut after the answer would undo it
     return {"state": "draining", "already": already}
 
 
 async def stop(parts: Parts, args: Nothing, progress: Progress) -> Value:
     parts.steering.stop()
-    await _until_journaled(parts)
+    await parts.commits.flush_if_possible()  # or a power cut after the answer would undo it
     return {"state": "stopping"}
-
-
-async def _until_journaled(parts: Parts) -> None:
-    """Or a power cut right after the answer would undo the stop."""
-    with suppress(JournalUnavailable):  # it stops all the same
-        await parts.commits.flush()
 
 
 async def on_older_versions(parts: Parts) -> int:
