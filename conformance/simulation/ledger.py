@@ -14,8 +14,10 @@ SETTLED = ("delivered", "filtered", "dead_lettered", "rejected")
 
 _UNITS = "select number, id, kind, parent, version, state, cursor, wake_at, error from units"
 _STEPS = "select seq, unit, at, events, payloads from steps where seq > ? order by seq"
-_COUNTED = "select version, kind, state, units from counts where units != 0 order by 1, 2, 3"
-_COUNTS = "select version, kind, state, count(*) from units group by 1, 2, 3 order by 1, 2, 3"
+_COUNTED = "select version, kind, state, step, units from counts where units order by 1, 2, 3, 4"
+_COUNTS = (
+    "select version, kind, state, step, count(*) from units group by 1, 2, 3, 4 order by 1, 2, 3, 4"
+)
 _ENDINGS = ("packet.dead_lettered", "packet.dropped", "packet.blocked", "packet.held")
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from pipo_engine.engine import Engine
 from pipo_engine.operations import views as takes
 from pipo_engine.operations.lifecycle import Named
+from pipo_engine.views.sparklines import Sparklines
 from pipo_engine.views.survey import Survey
 from pipo_engine.views.workings import activity_of, graph_of
 from pipo_lang.values import Value
@@ -21,6 +22,7 @@ def handlers_for(engine: Engine) -> dict[str, Handler]:
         "pipelines": _pipelines,
         "pipeline": _pipeline,
         "statuses": _statuses,
+        "sparklines": _sparklines,
         "graph": _graph,
         "logs": _logs,
         "activity": _activity,
@@ -41,6 +43,10 @@ async def _pipeline(engine: Engine, args: Named, progress: Progress) -> Value:
 
 async def _statuses(engine: Engine, args: takes.Which, progress: Progress) -> Value:
     return await engine.part(Survey).statuses(args.name)
+
+
+async def _sparklines(engine: Engine, args: Nothing, progress: Progress) -> Value:
+    return await engine.part(Sparklines).of_all()
 
 
 async def _agent_budget(engine: Engine, args: Nothing, progress: Progress) -> Value:

@@ -65,6 +65,7 @@ class Totals(TypedDict):
     dead_lettered: int
     rejected: int
     escalated: int
+    blocked: int
     branched: int
     total: Annotated[int, "All that were ever accepted or rejected."]
     oldest_pending_age_ms: int | None
@@ -72,6 +73,8 @@ class Totals(TypedDict):
 
 
 class Listed(Info):
+    note: Annotated[str | None, "Why it is jammed or has halted, or cannot be read."]
+    paused_reason: Annotated[str | None, "Also while it is stopped: a pause outlasts that."]
     lifetime: Lifetime
     resources: Annotated[Resources | None, "Null without a process."]
     chain: Chain
@@ -104,6 +107,19 @@ class Statuses(TypedDict):
     agent_budget: AgentBudget
 
 
+class Sparkline(TypedDict):
+    accepted: list[int]
+    dead_lettered: list[int]
+
+
+class Sparklines(TypedDict):
+    """Packets in each step of time, the oldest first. They can be 5 seconds behind."""
+
+    start: int
+    step_ms: int
+    pipelines: Annotated[dict[str, Sparkline], "By name, for those whose journal can be read."]
+
+
 class Graph(results.Graph):
     source: Literal["journal", "file"]
 
@@ -119,6 +135,7 @@ OPERATIONS = (
     Operation("pipelines", "List every pipeline, running or not.", Nothing, Pipelines, "read"),
     Operation("pipeline", "Describe one pipeline in full.", Named, InFull, "read"),
     Operation("statuses", "Give all that `pipo status` shows.", Which, Statuses, "read"),
+    Operation("sparklines", "Give each pipeline's last 15 minutes.", Nothing, Sparklines, "read"),
     Operation("graph", "Give a pipeline's steps, edges and counters.", Named, Graph, "read"),
     Operation("logs", "Read the end of a pipeline's log, or on from there.", Logs, Lines, "read"),
     Operation(

@@ -24,6 +24,8 @@ def described(info: Info, runner: Status | None, found: Glance | PipoError, now:
     return {
         **info,
         "status": runner["status"] if runner else None,
+        "note": fault["message"] if fault else _note(status),
+        "paused_reason": status["paused_reason"] if status else None,
         "lifetime": _lifetime(outline, now),
         "resources": None,
         "chain": {"feeds": outline.feeds, "fed_by": outline.fed_by},
@@ -32,6 +34,13 @@ def described(info: Info, runner: Status | None, found: Glance | PipoError, now:
         "journal": journal,
         "fault": fault,
     }
+
+
+def _note(status: Status | None) -> str | None:
+    """Redaction knows a jam's report by the word `jammed` beside it, so a pause must hide it."""
+    if not status or (status["stats"]["stalled"] and status["status"] != "jammed"):
+        return None
+    return status["note"]
 
 
 def _at_rest(info: Info, glance: Glance, now: int) -> Status | None:
@@ -65,6 +74,7 @@ def _totals(stats: Stats) -> Totals:
         "dead_lettered": stats["dead_lettered"],
         "rejected": stats["rejected"],
         "escalated": stats["escalated"],
+        "blocked": stats["blocked"],
         "branched": stats["branched"],
         "total": stats["accepted"] + stats["rejected"],
         "oldest_pending_age_ms": stats["oldest_pending_age_ms"],

@@ -1,24 +1,49 @@
 """A pipeline as a graph to draw: its steps, their edges, and how packets have fared at each."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pipo_lang.model.pipeline import Node, Pipeline
 from pipo_lang.model.structure import structure
 from pipo_lang.values import Value
+from pipo_runner.flow.units import step_name
 
-__all__ = ["Passes", "graph_from"]
+__all__ = ["Passes", "graph_from", "node_at"]
 
-Passes = Mapping[str, Mapping[str, int]]  # by how they ended, then by step
+Passes = Mapping[str, Mapping[str, int]]  # by what is counted, then by step or source
 
 _ENDS = ("ok", "failed", "filtered")
 _KINDS = ("tap", "transform", "filter", "route", "agent")
 
 
+def node_at(cursor: str) -> str:
+    """The check is drawn as part of the output."""
+    name = step_name(cursor)
+    return "output" if name == "delivered" else name
+
+
 def graph_from(
-    definition: Value, text: str, *, version: int | None, passes: Passes, mask: Callable[[str], str]
+    definition: Value,
+    text: str,
+    *,
+    version: int | None,
+    passes: Passes,
+    present: Sequence[tuple[str, bool, int]] = (),
+    mask: Callable[[str], str],
 ) -> dict[str, Any]:
+    """`present` are the units that are there now: a cursor, whether they are dead, how many."""
     pipeline = structure(definition, Pipeline)
+    retried, waiting, dead = passes.get("retried", {}), Counter[str](), Counter[str]()
+    for cursor, are_dead, units in present:
+        (dead if are_dead else waiting)[node_at(cursor)] += units
+
+    def edge(source: str) -> Value:
+        node, _, branch = source.partition(".")
+        passed = passes.get("passed", {}).get(source, 0)
+        if node in pipeline.named_inputs:  # in a pause, what it accepts stays there
+            passed = max(passed - waiting[node], 0)
+        return {"node": node, "branch": branch or None, "passed": passed}
 
     def step(id: str, kind: str, uses: str | None, label: str | None, sources: Value) -> Value:
         counts = {end: passes.get(end, {}).get(id, 0) for end in _ENDS}
@@ -28,8 +53,10 @@ def graph_from(
             "kind": kind,
             "uses": uses,
             "label": mask(label) if label else id,
-            "from": [_edge(source) for source in edges],
-            "counts": {"in": sum(counts.values()), **counts},
+            "from": [edge(source) for source in edges],
+            "counts": {"in": sum(counts.values()), **counts, "retried": retried.get(id, 0)},
+            "waiting": waiting[id],
+            "dead_lettered": dead[id],
         }
 
     inputs, output = pipeline.named_inputs.items(), pipeline.output
@@ -51,8 +78,3 @@ def graph_from(
 def _work(node: Node) -> tuple[str, str | None]:
     kind = next(kind for kind in _KINDS if getattr(node, kind) is not None)
     return kind, None if kind in ("filter", "route") else getattr(node, kind)
-
-
-def _edge(source: str) -> dict[str, str | None]:
-    node, _, branch = source.partition(".")
-    return {"node": node, "branch": branch or None}

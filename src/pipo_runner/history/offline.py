@@ -33,8 +33,11 @@ def answer_offline(
     path = home.journal_of(pipeline)
     secrets, withheld = _secrets_of_all_versions(path, environ)
     with closing(History(path, mask=Masker(secrets).mask, withheld=withheld)) as history:
+        now = time.time_ns() // 1_000_000
         if op == "status":
-            return history.at_rest(pipeline).status(time.time_ns() // 1_000_000)
+            return history.at_rest(pipeline).status(now)
+        if op == "series":
+            return history.series(checked, now)
         answer: dict[str, Any] = getattr(history, op)(checked)
     return answer | {"withheld": withheld} if withheld and op in _SHOWING_PAYLOADS else answer
 

@@ -194,7 +194,18 @@ select (
     from versions order by version desc limit 1
 ), (
     select value from facts where name = 'meter'
+), (
+    select json_group_array(json_array(step, state = 'dead_lettered', units)) from counts
+    where units and kind != 'letter'
+        and state not in ('delivered', 'filtered', 'rejected', 'branched')
 );
+
+-- name: samples
+select json_group_array(json_array(
+    step, at, accepted, delivered, dead_lettered, most_pending, left_pending, p50_ms, p95_ms
+))
+from samples where step = :step
+    and at >= coalesce((select max(at) from samples where step = :step and at < :start), 0);
 
 -- name: activity
 -- Units that still wait are added, since a crash may have kept them from the saved meter.

@@ -14,6 +14,7 @@ from pipo_runner.history.graphs import graph_from
 from pipo_runner.history.proposals import Proposals
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.resting import Resting
+from pipo_runner.history.series import RANGES, Range, Sample, series_from
 from pipo_runner.history.showing import Screen
 from pipo_runner.history.traces import trace_of
 from pipo_runner.history.versions import Versions
@@ -162,12 +163,24 @@ class History:
 
     def graph(self, args: arguments.Nothing, meter: Mapping[str, Any] | None = None) -> Answer:
         """Of the latest version, with a live runner's `meter` or else the saved one."""
-        latest, stored = self._reader.ask("graph")
+        latest, stored, present = self._reader.ask("graph")
         if not latest:
             raise _no_version()
         version, definition, text = latest
         passes = (meter or stored or {}).get("passes", {})
-        return graph_from(definition, text, version=version, passes=passes, mask=self._screen.text)
+        mask = self._screen.text
+        return graph_from(
+            definition, text, version=version, passes=passes, present=present, mask=mask
+        )
+
+    def series(self, args: arguments.Series, now: int, recent: Sequence[Sample] = ()) -> Answer:
+        """`recent` are a live runner's samples, which are ahead of the saved ones."""
+        span = RANGES[args.range]
+        points = series_from([*self.samples(span, now), *recent], span, now)
+        return {"range": args.range, "now": now, "pending": self.totals()["pending"], **points}
+
+    def samples(self, span: Range, now: int) -> list[Any]:
+        return list(self._reader.ask("samples", step=span.step, start=span.start(now))[0])
 
     def activity(self, args: arguments.Activity, meter: Mapping[str, Any] | None = None) -> Answer:
         """The meter knows which units to look at, since no index does."""

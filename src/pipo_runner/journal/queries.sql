@@ -49,6 +49,19 @@ delete from facts where name = ?;
 -- name: facts
 select name, value from facts;
 
+-- name: save_samples
+insert or replace into samples select * from :rows;
+
+-- name: drop_old_samples
+-- The last one before a range stays, for its backlog. Later ones are of a clock since set back.
+delete from samples where (step, at) in (
+    select step, at from json_each(:starts) as start
+    cross join samples on step = cast(start.key as integer)
+    where at > :now or at < (
+        select max(at) from samples where step = cast(start.key as integer) and at < start.value
+    )
+);
+
 -- name: add_version
 insert into versions (version, hash, plan, author, author_kind, reason, proposal, created_at)
 values (?, ?, ?, ?, ?, ?, ?, ?);

@@ -6,6 +6,7 @@ from typing import Literal
 
 import attrs
 
+from pipo_connectors.sqlite.statements import for_rows
 from pipo_lang.values import Value, write_json
 from pipo_runner.journal.opening import named_queries
 from pipo_runner.plan import Plan
@@ -21,6 +22,7 @@ __all__ = [
     "end_for_good",
     "move_to_version",
     "save_proposal",
+    "save_samples",
     "set_acked",
     "set_fact",
     "set_intent",
@@ -35,6 +37,7 @@ Fact = Literal[
     "meter",
     "options",  # what an engine started it with; none after `pipo run`
     "paused",
+    "sampler",
     "stopping",  # a stop was asked for, and has not been seen through
 ]
 
@@ -78,6 +81,14 @@ def save_proposal(
         (_sql("add_dry_run_messages"), {"id": summary["id"], "messages": write_json(messages)}),
         (_sql("drop_old_proposals"), {"most": 200, "bytes": 32 << 20}),
     ]
+
+
+def save_samples(
+    samples: Sequence[Sequence[int | None]], starts: Mapping[int, int], now: int
+) -> list[Statement]:
+    """`starts` says, for each length of step, where its range begins."""
+    bounds = {"starts": write_json({str(step): at for step, at in starts.items()}), "now": now}
+    return [*for_rows(_sql("save_samples"), samples), (_sql("drop_old_samples"), bounds)]
 
 
 def set_acked(number: int) -> Statement:

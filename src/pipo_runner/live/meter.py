@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from pipo_connectors.capabilities.intake import Receipt
 from pipo_lang.values import Value
-from pipo_runner.flow.units import BATCH, OUTPUT, VERIFY
+from pipo_runner.flow.units import BATCH, OUTPUT
+from pipo_runner.history.graphs import node_at
 from pipo_runner.live.commits import Committed
+from pipo_runner.live.sampler import Sampler
 
 __all__ = ["Meter"]
 
@@ -24,12 +26,14 @@ _ENDS = {
     "node.failed_continued": "failed",
     "packet.filtered": "filtered",
 }
-_STEPS = dict.fromkeys((OUTPUT, BATCH, VERIFY), "output")
+_HANDING_ON = ("packet.accepted", "node.done", "node.failed_continued")
+_TALLIES = {**_ENDS, "step.retry": "retried"}
 
 
 class Meter:
-    def __init__(self, saved: dict[str, Value] | None) -> None:
+    def __init__(self, saved: dict[str, Value] | None, sampler: Sampler) -> None:
         saved = saved or {}
+        self.sampler = sampler
         self._latency: defaultdict[str | None, deque[int]] = defaultdict(
             lambda: deque(maxlen=_WINDOW)
         )
@@ -42,29 +46,39 @@ class Meter:
         self._attended: deque[int] = deque(saved.get("attended", ()), maxlen=_ATTENDED)
         self._earlier_passes: dict[str, dict[str, int]] = saved.get("passes", {})
         # Not `Counter`s, which take twice as long to add to.
-        self._events: dict[str, dict[str | None, int]] = {type: defaultdict(int) for type in _ENDS}
+        self._events: dict[str, dict[str | None, int]] = {
+            type: defaultdict(int) for type in _TALLIES
+        }
+        self._branches: dict[tuple[str | None, str], int] = defaultdict(int)
         self._settled: dict[str, int] = defaultdict(int)
         self._passed_over_earlier = self._passed_over.copy()
         self.last_progress_at = 0  # of a delivery or a filter
         self.is_saved = True
 
-    def committed(self, commit: Committed, now: int) -> None:
+    def committed(self, commit: Committed, now: int, pending: int) -> None:
         latency, events, settled = self._latency, self._events, self._settled
         moves = (*commit.arrivals, *commit.progress, *commit.amended)
         self.is_saved &= not moves
         accepted, delivered = self._total("packet.accepted"), self._total("packet.delivered")
+        settled_before = settled["delivered"], settled["dead_lettered"]
+        end_to_end = self.sampler.latencies_at(now)
         for move in moves:
-            for type, node, _, took in move.events:
+            for type, node, detail, took in move.events:
                 if took is not None:
                     latency[node].append(took)
                 if type in events:
                     events[type][node] += 1
+                    if detail and type == "node.done":
+                        self._branches[node, detail["branch"]] += 1
                 elif type in ("packet.escalated", "packet.resolved"):
                     self._attended.append(move.unit.number)
             if move.next is None:
                 unit = move.unit
                 if unit.kind == "packet":
                     settled[unit.state] += 1
+                    # A replayed packet's days in the DLQ would drown all the others.
+                    if unit.state == "delivered" and not unit.revivals:
+                        end_to_end[now - unit.received_at] += 1
                 if unit.state == "filtered":
                     self.last_progress_at = now
         if self._total("packet.delivered") > delivered:
@@ -74,6 +88,9 @@ class Meter:
             if not self._arrivals or self._arrivals[-1][0] != now // 1000:
                 self._arrivals.append([now // 1000, 0])
             self._arrivals[-1][1] += accepted
+        delivered = settled["delivered"] - settled_before[0]
+        dead = settled["dead_lettered"] - settled_before[1]
+        self.sampler.add(now, accepted, delivered, dead, pending)
 
     def passed_over(self, receipts: Sequence[Receipt], input: str) -> None:
         """Count the records that made no packet."""
@@ -107,11 +124,19 @@ class Meter:
 
     def _passes(self) -> dict[str, dict[str, int]]:
         passes = {end: dict(steps) for end, steps in self._earlier_passes.items()}
+
+        def add(tally: str, step: str, count: int) -> None:
+            steps = passes.setdefault(tally, {})
+            steps[step] = steps.get(step, 0) + count
+
         for type, by_node in self._events.items():
             for node, count in by_node.items():
                 if node:  # a packet that settles through its copies does so at no step
-                    steps, step = passes.setdefault(_ENDS[type], {}), _STEPS.get(node, node)
-                    steps[step] = steps.get(step, 0) + count
+                    add(_TALLIES[type], node_at(node), count)
+                    if type in _HANDING_ON:
+                        add("passed", node, count)
+        for (route, branch), count in self._branches.items():
+            add("passed", f"{route}.{branch}", count)
         return passes
 
     def _total(self, type: str) -> int:

@@ -207,7 +207,7 @@ class Runner:
     def _committed(self, commit: Committed) -> None:
         parts, now = self._parts, self._parts.now()
         parts.admission.committed(commit)
-        parts.meter.committed(commit, now)
+        parts.meter.committed(commit, now, parts.admission.pending)
         if lines := [*narrate((*commit.arrivals, *commit.progress, *commit.amended))]:
             parts.log.write(lines)
             parts.steering.obey_holds(commit.arrivals)  # every hold has its line

@@ -19,6 +19,7 @@ from pipo_runner.live.outcomes import Outcomes
 from pipo_runner.live.parts import Parts
 from pipo_runner.live.reads import Reads
 from pipo_runner.live.recording import Recording
+from pipo_runner.live.sampler import Sampler
 from pipo_runner.live.setting import Setting
 from pipo_runner.live.steering import Steering
 from pipo_runner.live.terminal import Log
@@ -66,7 +67,7 @@ def wire(
         secret_references=set(setting.secret_references),
     )
     ids, hosts = PacketIds(after=standing.last_id), Hosts(versions, services)
-    meter = Meter(standing.facts.get("meter"))
+    meter = Meter(standing.facts.get("meter"), Sampler(standing.facts.get("sampler")))
     admission = Admission(
         versions, commits, recording, steering, scheduler, Repeats(journal), meter, ids, now
     )

@@ -7,6 +7,7 @@ import attrs
 from pipo_lang.errors import PipoError
 from pipo_lang.model.fields import Duration, Limits, PipelineName
 from pipo_lang.values import UNDEFINED
+from pipo_runner.operations.moments import MOMENT, epoch_ms
 
 __all__ = [
     "MOST_DELIVERED",
@@ -30,14 +31,17 @@ __all__ = [
     "Propose",
     "Purge",
     "Push",
+    "RangeName",
     "RejectProposal",
     "Replay",
     "Rerun",
     "Resolve",
     "Resume",
     "Rollback",
+    "Series",
     "Trigger",
     "Version",
+    "require_one",
 ]
 
 MOST_DELIVERED = 2048  # packets in one request
@@ -66,6 +70,7 @@ ListedState = Literal[
     "blocked",
     "branched",
 ]
+RangeName = Literal["15m", "1h", "24h", "7d"]
 Name = Annotated[str, Limits(minLength=1, maxLength=200)]
 Reason = Annotated[str, "Why, for the record: up to 2,000 characters.", Limits(maxLength=2000)]
 Id = Annotated[str, Limits(minLength=1, maxLength=_LONGEST_ID)]
@@ -81,6 +86,17 @@ Current = Annotated[bool, "Whether to move the packets to the version in force."
 Restart = Annotated[bool, "Whether the runner may restart, if the change needs that."]
 Limit = Annotated[int, "The most to list, from 1 to 1,000.", Limits(minimum=1, maximum=1000)]
 After = Annotated[Id, "The `next` of the page before.", Limits(pattern="^[0-9A-Z]{26}(:|$)")]
+Moment = Annotated[
+    int,
+    "A time in epoch milliseconds or ISO 8601, or a time ago such as 30m, 2h or 7d.",
+    Limits(type=["integer", "string"], minimum=0, maximum=_LARGEST, maxLength=40, pattern=MOMENT),
+]
+Preview = Annotated[bool, "Whether to give the beginning of each packet's data."]
+Group = Annotated[
+    str,
+    "The `id` of a group of dead letters.",
+    Limits(pattern=r"^[0-9a-f]{8}(\.[0-9a-f]{8}|(-[0-9a-f]{8}){0,20})$"),
+]
 VersionNumber = Annotated[
     int,
     "A version, such as 3 or v3.",
@@ -100,7 +116,7 @@ def _distinct_or_none(ids: list[str] | None) -> list[str] | None:
     return None if ids is None else _distinct(ids)
 
 
-def _require_one(*selectors: object, choices: str) -> None:
+def require_one(*selectors: object, choices: str) -> None:
     if (given := sum(map(bool, selectors))) != 1:
         problem = "the packets are chosen in more than one way" if given else "no packets chosen"
         raise PipoError("bad_request", problem, hint=f"give exactly one of: {choices}")
@@ -147,7 +163,7 @@ class Deliver:
 
     def __attrs_post_init__(self) -> None:
         is_single = self.key or self.upstream is not None or self.data is not UNDEFINED
-        _require_one(self.packets is not None, is_single, choices="packets; key, data and upstream")
+        require_one(self.packets is not None, is_single, choices="packets; key, data and upstream")
         if is_single:
             packet = {"key": self.key, "data": self.data, "upstream": self.upstream}
             object.__setattr__(self, "packets", [packet])
@@ -200,6 +216,11 @@ class Events:
 
 
 @attrs.frozen(kw_only=True)
+class Series:
+    range: Annotated[RangeName, "How far back from now."] = "1h"
+
+
+@attrs.frozen(kw_only=True)
 class Activity:
     limit: Annotated[int, "How many to list, from 1 to 500.", Limits(minimum=1, maximum=500)] = 50
 
@@ -207,12 +228,20 @@ class Activity:
 @attrs.frozen(kw_only=True)
 class Packets:
     state: Annotated[ListedState | None, "The only state to list."] = None
+    search: Annotated[
+        Name | None, "An id or its beginning, or up to 200 characters of the data or the error."
+    ] = None
+    since: Moment | None = attrs.field(default=None, converter=epoch_ms)
+    until: Moment | None = attrs.field(default=None, converter=epoch_ms)
+    preview: Preview = False
     limit: Limit = 50
     after: After | None = None
 
 
 @attrs.frozen(kw_only=True)
 class Dlq:
+    group: Group | None = None
+    preview: Preview = False
     limit: Limit = 50
     after: After | None = None
 
@@ -232,10 +261,19 @@ class Payloads:
 class Purge:
     ids: Ids | None = attrs.field(default=None, converter=_distinct_or_none)
     all: Annotated[bool, "Whether to take every dead letter."] = False
+    group: Group | None = None
+    as_of: Annotated[
+        int | None,
+        "The `as_of` of the groups that were shown, to spare the letters that came after.",
+        Limits(minimum=0, maximum=_LARGEST),
+    ] = None
     by: By = "control"
 
     def __attrs_post_init__(self) -> None:
-        _require_one(self.ids, self.all, choices="ids; all")
+        require_one(self.ids, self.group, self.all, choices="ids; group; all")
+        if self.ids and self.as_of is not None:
+            hint = "give as_of with group or all"
+            raise PipoError("bad_request", "as_of cannot go with ids", hint=hint)
 
 
 @attrs.frozen(kw_only=True)
@@ -258,7 +296,7 @@ class Rerun:
 
     def __attrs_post_init__(self) -> None:
         recent = self.last or self.since
-        _require_one(self.ids, recent, self.all, choices="ids; last, since or both; all")
+        require_one(self.ids, recent, self.all, choices="ids; last, since or both; all")
 
 
 @attrs.frozen(kw_only=True)

@@ -162,11 +162,13 @@ class Passes(_In):
     ok: Annotated[int, "Accepted by an input, passed on by a node, or delivered by the output."]
     failed: Annotated[int, "Rejected, dead-lettered, dropped, or passed on despite an error."]
     filtered: Annotated[int, "At an input, what its filter or its dedupe passed over."]
+    retried: Annotated[int, "Attempts that failed and were to be made again. No part of `in`."]
 
 
 class Edge(TypedDict):
     node: str
     branch: Annotated[str | None, "Of a route."]
+    passed: Annotated[int, "How many have left that node or branch for its readers."]
 
 
 _Edges = TypedDict("_Edges", {"from": list[Edge]})
@@ -182,6 +184,8 @@ class GraphNode(_Edges):
         "Passes through a step with this id, in any version; a copy, a loop or a replay makes "
         "another. They are saved every 5 seconds, and a crash loses those since.",
     ]
+    waiting: Annotated[int, "Packets and copies that are pending at this step now."]
+    dead_lettered: Annotated[int, "Those that failed at this step and are in the DLQ now."]
 
 
 class Graph(TypedDict):
@@ -189,6 +193,25 @@ class Graph(TypedDict):
     version: int | None
     definition: Annotated[str, "The text of the pipeline file."]
     nodes: list[GraphNode]
+
+
+class Series(TypedDict):
+    """Each list has one number for each step of time, the oldest first. The last is not over."""
+
+    range: str
+    now: int
+    start: Annotated[int, "When the first step begins."]
+    step_ms: int
+    pending: Annotated[int, "The backlog now."]
+    accepted: list[int]
+    delivered: list[int]
+    dead_lettered: list[int]
+    backlog: Annotated[list[int], "The most packets that were pending at once."]
+    p50_ms: Annotated[
+        list[int | None],
+        "From arrival to delivery, within 3%, without replays and reruns. Null with no delivery.",
+    ]
+    p95_ms: list[int | None]
 
 
 class Packet(Placed):
@@ -206,10 +229,42 @@ class Packet(Placed):
     updated_at: int
 
 
+class ListedPacket(Packet):
+    preview: NotRequired[
+        Annotated[str | None, "How its data began as it came in, as JSON; null if that is gone."]
+    ]
+    match: NotRequired[Annotated[str, "The text around what a search found in it."]]
+
+
 class Page(Read):
-    packets: list[Packet]
-    total: int
-    next: str | None
+    packets: list[ListedPacket]
+    total: Annotated[int, "In that state or group, whatever the search and the times."]
+    next: Annotated[str | None, "A search may give one with a page that is short or empty."]
+    searched_back_to: NotRequired[
+        Annotated[int | None, "When the last packet that a search looked at came; null at the end."]
+    ]
+
+
+class DlqGroup(TypedDict):
+    id: str
+    count: int
+    node: Annotated[str | None, "The step that failed."]
+    pattern: Annotated[
+        str | None,
+        "Their message, with … for what may vary. Null for a group that gathers the many rare "
+        "messages of one step and type of error.",
+    ]
+    first_at: Annotated[int, "When the first of them was dead-lettered."]
+    last_at: int
+    oldest_version: int
+    sample: Annotated[Packet, "The one that came in last."]
+
+
+class DlqGroups(Read):
+    groups: Annotated[list[DlqGroup], "Up to 100, the largest first."]
+    total: Annotated[int, "Of dead letters, also those of groups that are left out."]
+    as_of: Annotated[int, "For a replay or a purge that takes only what is counted here."]
+    version: Annotated[int | None, "The latest."]
 
 
 class TracedPacket(Packet):

@@ -48,6 +48,7 @@ _ALL = (
     _operate("ack", "Confirm a delivery that is checked externally.", takes.Ack, gives.Acked),
     _read("events", "List the journal's events, oldest first.", takes.Events, gives.Events),
     _read("graph", "Give the steps, their edges and their counters.", takes.Nothing, gives.Graph),
+    _read("series", "Give throughput, backlog and latency over time.", takes.Series, gives.Series),
     _read(
         "activity",
         "List escalations, resolutions and new versions, newest first.",
@@ -56,6 +57,7 @@ _ALL = (
     ),
     _read("packets", "List packets, newest first.", takes.Packets, gives.Page),
     _read("dlq", "List dead letters, newest first.", takes.Dlq, gives.Page),
+    _read("dlq_groups", "Group the dead letters by cause.", takes.Nothing, gives.DlqGroups),
     _read("packet", "Trace one packet through its steps.", takes.Packet, gives.Trace),
     _read("payloads", "Give all that some packets have held.", takes.Payloads, gives.Payloads),
     _operate(

@@ -345,6 +345,7 @@ def test_every_result_has_its_declared_shape(workspace, operator):
         check("deliver", **packet, **{"from": "other"})
         check("deliver", packets=[packet, packet | {"key": "b", "data": {}}], **{"from": "other"})
         check("graph")
+        check("series")
         check("activity")
         check("outcomes", ids=[good, bad])
         check("version", version=2)

@@ -163,7 +163,27 @@ async def test_a_jam_shows_in_the_list(site):
         await start(engine, str(site.file))
         await tell(engine, "test", "push", data={})
         await once(engine, "test", lambda item: item["status"] == "jammed")
-        assert (await read(engine, "pipelines"))["pipelines"][0]["status"] == "jammed"
+        (jammed,) = (await read(engine, "pipelines"))["pipelines"]
+        assert (jammed["status"], "stuck" in jammed["note"]) == ("jammed", True)
+        await tell(engine, "test", "pause", reason="lunch")
+        (paused,) = (await read(engine, "pipelines"))["pipelines"]
+        assert (paused["status"], paused["paused_reason"]) == ("paused", "lunch")
+        assert paused["note"] is None
+
+
+async def test_sparklines_follow_each_journal_and_leave_out_a_damaged_one(site):
+    site.define(nodes={"stamp": FAILING})
+    (site.home / "pipelines" / "torn").mkdir(parents=True)
+    (site.home / "pipelines" / "torn" / "journal.db").write_text("not a journal" * 99)
+    async with site.engine() as (engine, _):
+        for run in (1, 2):
+            await start(engine, str(site.file))
+            for data in ({}, {"at": 0}):
+                await tell(engine, "test", "push", data=data)
+            await engine.perform("stop", {"name": "test"})
+            lines = (await read(engine, "sparklines"))["pipelines"]
+            assert [*lines] == ["test"]
+            assert [*map(sum, lines["test"].values())] == [2 * run, run]
 
 
 async def test_the_budget_follows_the_spending_and_the_config(site):

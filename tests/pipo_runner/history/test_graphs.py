@@ -22,7 +22,13 @@ async def stats_after(live, *, delivered):
 
 
 def counts(graph):
-    return {node["id"]: tuple(node["counts"].values()) for node in graph["nodes"]}
+    return {node["id"]: tuple(node["counts"].values())[:4] for node in graph["nodes"]}
+
+
+def by_node(graph, key):
+    """Only where it is not 0."""
+    found = {node["id"]: (node | node["counts"])[key] for node in graph["nodes"]}
+    return {id: count for id, count in found.items() if count}
 
 
 def types(activity):
@@ -61,9 +67,10 @@ async def test_each_pass_is_counted_once_at_its_step_and_outlasts_the_run(worksp
         ("output", "file", "output"),
     ]
     assert graph["nodes"][-1]["from"] == [
-        {"node": "stamp", "branch": None},
-        {"node": "pick", "branch": "high"},
+        {"node": "stamp", "branch": None, "passed": 1},
+        {"node": "pick", "branch": "high", "passed": 1},
     ]
+    assert [edge["passed"] for node in graph["nodes"] for edge in node["from"]] == [4, 3, 2, 1, 1]
     await workspace.deliver({"n": 9})
     assert counts(at_rest(workspace, "graph"))["output"] == (3, 3, 0, 0)
 
@@ -94,6 +101,27 @@ async def test_each_turn_of_a_loop_and_each_replay_is_a_pass_but_a_retry_is_not(
         await until(lambda: workspace.states() == ["dead_lettered"] * 2)
     assert (before["count"], before["stamp"]) == ((6, 5, 1, 0), (1, 0, 1, 0))
     assert counts(at_rest(workspace, "graph")) == before | {"stamp": (2, 0, 2, 0)}
+    assert by_node(at_rest(workspace, "graph"), "retried") == {"stamp": 4}
+
+
+async def test_packets_are_counted_where_they_wait_and_where_they_died(workspace):
+    waits = FAILING | {"from": "input", "on_error": {"retry": 1, "delay": "1h"}}
+    dies = {"filter": "iso(data.other) != ''", "from": "input"}
+    nodes = {"waits": waits, "dies": dies}
+    workspace.define(nodes=nodes, output=to_file() | {"from": [*nodes]})
+    async with workspace.running() as live:
+        await live.offer([GOOD, {"other": 0}])
+        await until(lambda: sorted(workspace.states()).count("dead_lettered") == 2)
+        await until(lambda: workspace.states().count("delivered") == 2)
+        await live.do("pause")
+        await live.push(GOOD)
+        graph = await live.do("graph")
+        assert by_node(graph, "waiting") == {"input": 1, "waits": 1}
+        assert by_node(graph, "dead_lettered") == {"dies": 1}  # and not its packet at the fork
+        assert graph["nodes"][1]["from"][0]["passed"] == 2
+
+        await live.do("purge", all=True)
+        assert by_node(await live.do("graph"), "dead_lettered") == {}
 
 
 async def test_activity_lists_escalations_resolutions_and_versions_newest_first(workspace):

@@ -56,7 +56,9 @@ create table units (
     error       text,                 -- JSON
     result      text,                 -- JSON: what the write returned
     delivery    text,                 -- JSON: what a further write or check needs to know
-    notes       text                  -- JSON: [loop passes, revivals, an earlier write]
+    notes       text,                 -- JSON: [loop passes, revivals, an earlier write]
+    -- Where it is counted. One that is dead only because a copy is, died at no step.
+    step        text as (iif(error glob '{"code":"branch.dead_lettered"*', '', cursor))
 );
 create unique index units_by_id on units (id);
 create index units_by_state on units (state, kind);
@@ -132,30 +134,45 @@ create table packet_tokens (
     tokens integer not null
 );
 
+-- What the charts show. Each length of step keeps as many as its chart has points, and one more.
+create table samples (
+    step          integer not null,  -- its length
+    at            integer not null,
+    accepted      integer not null,
+    delivered     integer not null,
+    dead_lettered integer not null,
+    most_pending  integer not null,
+    left_pending  integer not null,
+    p50_ms        integer,
+    p95_ms        integer,
+    primary key (step, at)
+) without rowid;
+
 -- Kept by triggers, so that the counts always equal the rows and nothing needs a scan.
 create table counts (
     version integer not null,
     kind    text not null,
     state   text not null,
+    step    text not null,
     units   integer not null,
     removed integer not null,  -- by retention or a purge
-    primary key (version, kind, state)
+    primary key (version, kind, state, step)
 ) without rowid;
 
 create trigger count_new_unit after insert on units begin
-    insert into counts values (new.version, new.kind, new.state, 1, 0)
+    insert into counts values (new.version, new.kind, new.state, new.step, 1, 0)
     on conflict do update set units = units + 1;
 end;
 
-create trigger count_moved_unit after update of state, version on units
-when old.state != new.state or old.version != new.version begin
+create trigger count_moved_unit after update of state, version, cursor, error on units
+when old.state != new.state or old.version != new.version or old.step != new.step begin
     update counts set units = units - 1
-    where version = old.version and kind = old.kind and state = old.state;
-    insert into counts values (new.version, new.kind, new.state, 1, 0)
+    where version = old.version and kind = old.kind and state = old.state and step = old.step;
+    insert into counts values (new.version, new.kind, new.state, new.step, 1, 0)
     on conflict do update set units = units + 1;
 end;
 
 create trigger count_removed_unit after delete on units begin
     update counts set units = units - 1, removed = removed + 1
-    where version = old.version and kind = old.kind and state = old.state;
+    where version = old.version and kind = old.kind and state = old.state and step = old.step;
 end;

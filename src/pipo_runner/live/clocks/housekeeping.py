@@ -6,7 +6,8 @@ from typing import NoReturn
 import trio
 
 from pipo_lang.model.pipeline import Retention
-from pipo_runner.journal.statements import set_fact
+from pipo_runner.history.series import RANGES
+from pipo_runner.journal.statements import save_samples, set_fact
 from pipo_runner.journal.store import JournalUnavailable
 from pipo_runner.live.parts import Parts
 
@@ -27,9 +28,16 @@ async def keep_house(parts: Parts) -> NoReturn:
 
 
 def save_meter(parts: Parts) -> None:
-    if not (parts.meter.is_saved or parts.commits.is_failing):
-        parts.meter.is_saved = True
-        parts.commits.add_statements(set_fact("meter", parts.meter.figures()))
+    meter, commits, now = parts.meter, parts.commits, parts.now()
+    if commits.is_failing:
+        return
+    if not meter.is_saved:
+        meter.is_saved = True
+        commits.add_statements(set_fact("meter", meter.figures()))
+    if samples := meter.sampler.take_unsaved():
+        starts = {span.step: span.start(now) for span in RANGES.values()}
+        standing = set_fact("sampler", meter.sampler.standing())
+        commits.add_statements(*save_samples(samples, starts, now), standing)
 
 
 async def sweep(parts: Parts) -> NoReturn:

@@ -26,12 +26,13 @@ def handlers_for(parts: Parts, looking: Looking) -> dict[str, Handler]:
     )
     reads = (
         *("events", "packets", "dlq", "packet", "version", "diff"),
-        *("payloads", "policy", "proposals", "proposal"),
+        *("dlq_groups", "payloads", "policy", "proposals", "proposal"),
     )
     return {
         "hello": looking.hello,
         "status": looking.status,
         "versions": looking.versions,
+        "series": looking.series,
         **{name: partial(looking.read, name) for name in reads},
         **{name: partial(looking.read_with_meter, name) for name in ("graph", "activity")},
         **{change.__name__: partial(change, parts) for change in changes},

@@ -12,7 +12,7 @@ from pipo_runner.flow.units import step_name
 from pipo_runner.history.view import History
 from pipo_runner.live.budget.days import day_at
 from pipo_runner.live.parts import Parts
-from pipo_runner.operations.arguments import Nothing
+from pipo_runner.operations.arguments import Nothing, Series
 from pipo_runner.operations.handling import Progress
 from pipo_runner.operations.results import PROTOCOL
 
@@ -83,6 +83,10 @@ class Looking:
     async def versions(self, args: Nothing, progress: Progress) -> Value:
         current = self._parts.versions.in_force.version
         return await self._in_turn(lambda: self._history.versions(args, current))
+
+    async def series(self, args: Series, progress: Progress) -> Value:
+        now, recent = self._parts.now(), self._parts.meter.sampler.recent()
+        return await self._in_turn(lambda: self._history.series(args, now, recent))
 
     async def read(self, name: str, args: object, progress: Progress) -> Value:
         return await self._in_turn(lambda: getattr(self._history, name)(args))
