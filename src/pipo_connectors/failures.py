@@ -4,7 +4,7 @@ from typing import Literal
 
 from pipo_lang.errors import PipoError
 
-__all__ = ["FailureType", "StepError"]
+__all__ = ["FailureType", "StepError", "is_permanent"]
 
 FailureType = Literal[
     "breach",  # packet data reached outside what the author allowed
@@ -30,6 +30,10 @@ _OF_THE_DESTINATION = frozenset({"connection", "disk_full", "io", "timeout"})
 _BUSY = frozenset({408, 429})
 
 
+def is_permanent(failure: str | None) -> bool:
+    return failure in _PERMANENT
+
+
 class StepError(PipoError):
     def __init__(
         self,
@@ -53,7 +57,7 @@ class StepError(PipoError):
     @property
     def permanent(self) -> bool:
         """The same packet would fail the same way, so it is not retried."""
-        return self.code in _PERMANENT
+        return is_permanent(self.code)
 
     @property
     def blames_a_packet(self) -> bool:

@@ -9,6 +9,7 @@ from pipo_engine.handlers import (
     authoring,
     bots,
     events,
+    fixtures,
     lifecycle,
     owner,
     settings,
@@ -24,7 +25,7 @@ _WHILE_STARTING = ("engine", "stop_engine")
 
 
 def handlers_for(engine: Engine) -> dict[str, Handler]:
-    areas = (lifecycle, views, events, settings, bots, owner, approvals, authoring)
+    areas = (lifecycle, views, events, settings, bots, owner, approvals, authoring, fixtures)
     handlers = {
         op: _attended(engine, op, handler)
         for make in (*(area.handlers_for for area in areas), engine.extension.handlers_for)

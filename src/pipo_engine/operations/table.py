@@ -8,6 +8,7 @@ from pipo_engine.operations import (
     authoring,
     bots,
     events,
+    fixtures,
     lifecycle,
     owner,
     settings,
@@ -20,7 +21,17 @@ __all__ = ["OPERATIONS"]
 OPERATIONS: Mapping[str, Operation] = MappingProxyType(
     {
         each.name: each
-        for area in (lifecycle, views, events, settings, bots, owner, approvals, authoring)
+        for area in (
+            lifecycle,
+            views,
+            events,
+            settings,
+            bots,
+            owner,
+            approvals,
+            authoring,
+            fixtures,
+        )
         for each in area.OPERATIONS
     }
 )

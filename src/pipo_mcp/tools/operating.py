@@ -45,7 +45,7 @@ TOOLS = (
         action="replay",
         arguments=takes(
             picked(arguments.Replay, "ids", "all", "current"),
-            check=arguments.Replay.__attrs_post_init__,
+            check=lambda args: arguments.require_one(args.ids, args.all, choices="ids; all"),
         ),
         results=(results.Replayed,),
         run=asks("replay", caller_as="by"),

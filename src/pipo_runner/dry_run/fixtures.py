@@ -9,7 +9,14 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import JsonError, Value, as_text, read_json, type_name
 from pipo_runner.compiler.disks import Disk
 
-__all__ = ["Fixture", "fixture_from", "read_fixtures"]
+__all__ = [
+    "META_TYPES",
+    "MOST_BYTES",
+    "Fixture",
+    "fixture_from",
+    "names_a_fixture",
+    "read_fixtures",
+]
 
 _OWN_TYPES = {"input": "string", "trigger": "string", "source": "string", "received_at": "number"}
 _ADDED_TYPES = {
@@ -20,8 +27,8 @@ _ADDED_TYPES = {
     "occurrence": "number",
     "upstream": "object",
 }
-_META_TYPES = _OWN_TYPES | _ADDED_TYPES
-_MOST_BYTES = 25 << 20
+META_TYPES = _OWN_TYPES | _ADDED_TYPES
+MOST_BYTES = 25 << 20
 
 
 @attrs.frozen
@@ -43,7 +50,7 @@ def read_fixtures(folder: Path, disk: Disk | None = None) -> list[Fixture]:
         names = disk.names_in(str(folder))
     except OSError:
         names = []
-    listed = (folder / name for name in names if _names_a_fixture(name))
+    listed = (folder / name for name in names if names_a_fixture(name))
     files = sorted((file for file in listed if disk.is_file(str(file))), key=_name)
     if not files:
         raise PipoError(
@@ -56,7 +63,7 @@ def read_fixtures(folder: Path, disk: Disk | None = None) -> list[Fixture]:
     return [_fixture(file, shared, disk) for file in files]
 
 
-def _names_a_fixture(name: str) -> bool:
+def names_a_fixture(name: str) -> bool:
     # Hidden files include the "._name" twins that macOS leaves on other disks.
     reserved = name in ("stubs.json", "expected.json") or name.endswith(".snap.json")
     return name.endswith(".json") and not reserved and not name.startswith(".")
@@ -81,11 +88,11 @@ def fixture_from(
         raise _bad(origin, "meta is not an object")
     meta = dict(meta)
     for key, value in meta.items():
-        if key not in _META_TYPES:
+        if key not in META_TYPES:
             raise _bad(origin, f"meta.{key} cannot be set")
-        if type_name(value) != _META_TYPES[key]:
-            article = "an" if _META_TYPES[key] == "object" else "a"
-            raise _bad(origin, f"meta.{key} must be {article} {_META_TYPES[key]}")
+        if type_name(value) != META_TYPES[key]:
+            article = "an" if META_TYPES[key] == "object" else "a"
+            raise _bad(origin, f"meta.{key} must be {article} {META_TYPES[key]}")
     added = {key: meta.pop(key) for key in _ADDED_TYPES if key in meta}
     if "headers" in added:
         added["headers"] = {name.lower(): as_text(text) for name, text in added["headers"].items()}
@@ -105,7 +112,7 @@ def _stubs(value: Value, file: Path | str) -> dict[str, Value]:
 
 def _read(file: Path, disk: Disk) -> Value:
     try:
-        if len(content := disk.read(str(file), _MOST_BYTES + 1)) > _MOST_BYTES:
+        if len(content := disk.read(str(file), MOST_BYTES + 1)) > MOST_BYTES:
             raise PipoError(
                 "too_large", f"{file} is larger than 25 MiB", hint="use a smaller sample"
             )
@@ -122,6 +129,6 @@ def _bad(file: Path | str, fault: str) -> PipoError:
     return PipoError(
         "bad_request",
         f"{file}: {fault}",
-        hint=f"meta may set {', '.join(_META_TYPES)}; if the whole file is the packet, "
+        hint=f"meta may set {', '.join(META_TYPES)}; if the whole file is the packet, "
         'wrap it in {"data": ...}',
     )

@@ -18,7 +18,7 @@ from pipo_lang.values import (
 from pipo_runner.dry_run.report import Report
 from pipo_runner.operations.changes import changes
 
-__all__ = ["Verdict", "differences", "judge"]
+__all__ = ["Verdict", "differences", "judge", "snapshot_of"]
 
 
 @attrs.frozen
@@ -28,11 +28,15 @@ class Verdict:
     differences: list[str] = attrs.Factory(list)
 
 
+def snapshot_of(fixture: str, folder: Path) -> Path:
+    return folder / "__snapshots__" / f"{fixture}.snap.json"
+
+
 def judge(report: Report, folder: Path, *, update: bool) -> Verdict:
     """Write the snapshot if it is missing, or if it differs and `update` is set."""
     if report.fault:
         return Verdict(report, "fail")
-    file = folder / "__snapshots__" / f"{report.fixture}.snap.json"
+    file = snapshot_of(report.fixture, folder)
     result = report.as_value()
     try:
         if not file.exists():

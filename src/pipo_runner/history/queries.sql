@@ -33,30 +33,149 @@ json_object(
     'received_at', unit.received_at, 'updated_at', unit.updated_at
 )
 
--- name: page
--- Each (state, kind) gives its newest from the index, so no page costs more than the first.
-with listed as (
-    select state, kind, sum(units) as units from counts
+-- name: in_group
+-- A dead packet's error begins with its cause: see journal/causes.py.
+(:kind is null or substr(error, 11, 8) = :kind
+    and (instr(:wordings, substr(error, 19, 8)) > 0) = :is_one)
+
+-- name: listed
+select case when :kind is null then (
+    select coalesce(sum(units), 0) from counts
     where state = coalesce(:state, state) and (kind = 'packet' or kind = :also)
-    group by state, kind
-), edge as materialized (
+) else (
+    select count(*) from units where state = :state and kind = 'packet' and {in_group}
+) end
+
+-- name: paged
+-- Each (state, kind) gives its newest from the index, so no page costs more than the first.
+-- Packets' ids ascend with their numbers. A copy's number comes later than its packet's.
+with edge as materialized (
     -- Retention may have taken the packet that ended the page before.
     select coalesce(
         (select number from units where id = :after),
         (select number from units where id > :after and +kind = 'packet' order by id limit 1),
         9223372036854775807
-    ) as number
-), page as (
-    select unit.number from listed cross join units as unit
+    ) as after, coalesce(
+        (select number from units where id >= :end_id and +kind = 'packet' order by id limit 1),
+        9223372036854775807
+    ) as end, (
+        select number from units where id >= :first_id order by id limit 1
+    ) as first
+), listed as (
+    select distinct state, kind from counts
+    where state = coalesce(:state, state) and (kind = 'packet' or kind = :also) and units
+), page as materialized (
+    select unit.number from edge cross join listed cross join units as unit
     where unit.number in (
         select number from units
-        where state = listed.state and kind = listed.kind and number < (select number from edge)
+        where state = listed.state and kind = listed.kind
+            and number >= iif(:first_id = '', 0, edge.first)
+            and number < iif(listed.kind = 'copy', edge.after, min(edge.after, edge.end))
+            and (listed.kind = 'packet' or +id >= :first_id and +id < :end_id) and {in_group}
         order by number desc limit :most
     )
     order by unit.number desc limit :most
 )
-select json_group_array({summary}), (select coalesce(sum(units), 0) from listed)
-from page cross join units as unit using (number);
+
+-- name: page
+{paged}
+select json_group_array({summary}), ({listed}) from page cross join units as unit using (number);
+
+-- name: has_id
+select exists (select 1 from units where id >= :id and id < :id || '~');
+
+-- name: error_may_match
+(error is not null and iif(:like is null, error glob :glob, error like :like escape '\'))
+
+-- name: data_may_match
+(:in_data and payloads is not null
+    and iif(:like is null, payloads glob :glob, payloads like :like escape '\'))
+
+-- name: sift
+-- The first few of a page that may match, each with the errors and payloads that may.
+-- What a copy holds counts for its packet.
+{paged}, candidates as materialized (
+    select number from page cross join units as unit using (number)
+    where exists (select 1 from steps where steps.unit = unit.number and {data_may_match})
+        or {error_may_match} or substr(id, 1, length(:id)) = :id
+        or exists (select 1 from units where parent = unit.number) and exists (
+            select 1 from units as copy
+            where copy.id > unit.id and copy.id < unit.id || ';' and +copy.kind = 'copy' and (
+                {error_may_match}
+                or exists (select 1 from steps where steps.unit = copy.number and {data_may_match})
+            )
+        )
+    limit :candidates
+)
+select (
+    select json_group_array(json_array({summary}, json((
+        select json_group_array(error) from units as member
+        where member.id >= unit.id and member.id < unit.id || ';' and +member.kind != 'letter'
+            and {error_may_match}
+    )), json((
+        select json_group_array(payload) from (
+            select iif(length(payloads) > :inline, seq, payloads) as payload
+            from units as member cross join steps on steps.unit = member.number
+            where member.id >= unit.id and member.id < unit.id || ';' and +member.kind != 'letter'
+                and {data_may_match}
+            limit 100
+        )
+    ))))
+    from candidates cross join units as unit using (number)
+), (select count(*) from page), (
+    select json_array(id, received_at) from units where number = (select min(number) from page)
+);
+
+-- name: payload
+select json_quote((select payloads from steps where seq = :seq));
+
+-- name: heads
+select json_group_object(id, (
+    select substr(payloads, 1, :length) from steps where unit = number and payloads is not null
+    order by seq limit 1
+))
+from units where id in (select value from json_each(:ids));
+
+-- name: dlq_groups
+-- A kind with more than a few wordings keeps its most frequent apart, and gathers the rest.
+with causes as materialized (
+    select substr(cause, 1, 8) as kind, substr(cause, 9) as wording, count(*) as letters,
+        min(updated_at) as first_at, max(updated_at) as last_at, min(version) as version,
+        max(number) as number
+    from (
+        select substr(error, 11, 16) as cause, updated_at, version, number from units
+        where state = 'dead_lettered' and kind = 'packet'
+    )
+    group by cause
+), apart as materialized (
+    select * from (
+        select *, row_number() over (partition by kind order by letters desc, wording) as nth
+        from causes
+        where letters > 1
+            or kind in (select kind from causes group by kind having count(*) <= :wordings)
+    )
+    where nth <= :wordings
+), groups as (
+    select kind, wording, letters, first_at, last_at, version, number from apart
+    union all
+    select kind, null, sum(letters), min(first_at), max(last_at), min(version), max(number)
+    from causes where number not in (select number from apart) group by kind
+    order by letters desc, last_at desc limit :most
+)
+select (
+    select json_group_array(json_array(
+        groups.kind, wording,
+        iif(wording is null, (select group_concat(wording) from apart where kind = groups.kind), null),
+        letters, first_at, last_at, groups.version, {summary}
+    ))
+    from groups cross join units as unit using (number)
+), (
+    select coalesce(sum(units), 0) from counts where state = 'dead_lettered' and kind = 'packet'
+), ({last_seq}), (select max(version) from versions);
+
+-- name: dead_numbers
+select json_group_array(number) from units
+where state = 'dead_lettered' and kind = 'packet' and {in_group};
 
 -- name: family
 -- A long trail is cut to its two ends and what happened in between other than retries.

@@ -2,6 +2,7 @@
 
 import functools
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
@@ -11,9 +12,14 @@ from pipo_lang.values import Value, read_stored_json
 from pipo_runner.journal.fragments import with_fragments
 from pipo_runner.journal.opening import connect, damaged, format_of, named_queries
 
-__all__ = ["Reader"]
+__all__ = ["OutOfTime", "Reader"]
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_AGAIN_S = 0.01
+
+
+class OutOfTime(Exception):
+    """A query was cut short."""
 
 
 class Reader:
@@ -56,11 +62,34 @@ class Reader:
             self.db.rollback()
 
     @contextmanager
+    def limited_to(self, seconds: float) -> Iterator[None]:
+        """Once the time is up, a query that is under way raises `OutOfTime`."""
+        done = threading.Event()
+
+        # Not a progress handler: that would wait for the GIL, and count steps instead of bytes.
+        def watch() -> None:
+            wait = seconds
+            while not done.wait(wait):
+                self.db.interrupt()  # between two queries it does nothing
+                wait = _AGAIN_S
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()
+
+    @contextmanager
     def reporting(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_INTERRUPT:
+                raise OutOfTime from None
+            if code in _DAMAGE:
                 raise damaged(self._path, error) from error
             if not isinstance(error, sqlite3.OperationalError):
                 raise

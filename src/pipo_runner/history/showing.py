@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pipo_lang.values import Value, write_json
+from pipo_runner.journal.causes import without_cause
 from pipo_runner.journal.hiding import parsed, parsed_source
 from pipo_runner.journal.vocabulary import NAMES, is_own_event
 
@@ -59,7 +60,7 @@ class Screen:
         shown = row | {
             "source": show_source(parsed_source(row["source"])),
             "upstream": meta.pop("upstream", None),
-            "error": self.record(parsed(row["error"])),
+            "error": self.record(without_cause(parsed(row["error"]))),
         }
         del shown["number"], shown["meta"]
         return shown | {"meta": self.payload(meta)} if meta else shown

@@ -9,8 +9,10 @@ from pipo_lang.errors import PipoError
 from pipo_lang.model.pipeline import AgentPolicy
 from pipo_lang.values import iso_time, write_json
 from pipo_runner.flow.lifecycle import IN_FLIGHT, PENDING
+from pipo_runner.history.dead_letters import groups_of
 from pipo_runner.history.figures import stats_from, totals_from
 from pipo_runner.history.graphs import graph_from
+from pipo_runner.history.listing import page_of
 from pipo_runner.history.proposals import Proposals
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.resting import Resting
@@ -28,7 +30,6 @@ _TRACE_BYTES = 4 << 20
 _PAYLOAD_BYTES = 8 << 20
 _WHOLE_TRACE_BYTES = 256 << 20
 _ACTIVITY = ("packet.escalated", "packet.resolved", "version.applied")
-_WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
 
 Answer = dict[str, Any]
 
@@ -94,18 +95,16 @@ class History:
         return {"events": events, "last_seq": events[-1]["seq"] if more else last_seq, "more": more}
 
     def packets(self, args: arguments.Packets) -> Answer:
-        also = "copy" if args.state in _WAITING_FOR_SOMEONE else None
-        rows, total = self._reader.ask(
-            "page", state=args.state, also=also, after=args.after, most=args.limit + 1
-        )
-        rows.sort(key=lambda row: -row["number"])
-        packets = [self._screen.summary(row) for row in rows[: args.limit]]
-        next = packets[-1]["packet_id"] if len(rows) > args.limit else None
-        return {"packets": packets, "total": total, "next": next}
+        return page_of(args, self._reader, self._screen)
 
     def dlq(self, args: arguments.Dlq) -> Answer:
-        dead = arguments.Packets(state="dead_lettered", limit=args.limit, after=args.after)
-        return self.packets(dead)
+        dead = arguments.Packets(
+            state="dead_lettered", preview=args.preview, limit=args.limit, after=args.after
+        )
+        return page_of(dead, self._reader, self._screen, group=args.group)
+
+    def dlq_groups(self, args: arguments.Nothing) -> Answer:
+        return groups_of(self._reader, self._screen)
 
     def packet(self, args: arguments.Packet) -> Answer:
         most = _WHOLE_TRACE_BYTES if args.whole else _TRACE_BYTES

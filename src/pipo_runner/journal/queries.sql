@@ -211,6 +211,10 @@ select count(*), min(number), max(number) from (
     limit :most
 );
 
+-- name: unchanged_since
+select json_group_array(value) from json_each(:numbers)
+where not exists (select 1 from steps where unit = value and seq > :seq);
+
 -- name: first_number_from_id
 select number from units where id >= ? order by id limit 1;
 

@@ -8,6 +8,7 @@ from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_stored_json
 from pipo_runner.flow.moves import RESUMED, Copies, Lost, Outcome, Transition
 from pipo_runner.flow.units import EarlierWrite, Unit
+from pipo_runner.journal.causes import with_cause, without_cause
 from pipo_runner.journal.hiding import AS_JSON, parsed, parsed_source
 from pipo_runner.secrets.masking import Masker, holds_references
 
@@ -64,7 +65,10 @@ class Rows:
             delivery = self.stored([u.key, u.target, u.claim, written and written.receipt])
         if u.iteration or u.revivals or u.earlier:
             notes = self.stored([u.iteration, u.revivals, u.earlier and [*u.earlier]])
-        error = write_stored_json(u.error) if u.error else 0
+        error: str | int = 0
+        if u.error:
+            is_dead_letter = u.state == "dead_lettered" and u.kind == "packet"
+            error = write_stored_json(with_cause(u.error) if is_dead_letter else u.error)
         result = self.stored(written.result) if written else 0
         return [
             0, len(move.events), write_stored_json(move.events), payloads, move.at,
@@ -80,7 +84,7 @@ class Rows:
         if unit.kind != "packet":
             unit.branch = unit.id.partition(":")[2]
         if error:
-            unit.error = read_stored_json(error)
+            unit.error = without_cause(read_stored_json(error))
         if copies:
             return unit, Copies(*read_stored_json(copies))
         try:

@@ -229,6 +229,11 @@ class Journal:
         bounds = {"one": one, "other": other, "after": after, "up_to": up_to, "most": most}
         return list(read_stored_json(self._one("packets_in", bounds)[0]))
 
+    def unchanged_since(self, numbers: Sequence[int], seq: int) -> list[int]:
+        """Those of these units that have had no event after that one."""
+        bounds = {"numbers": write_json([*numbers]), "seq": seq}
+        return list(read_stored_json(self._one("unchanged_since", bounds)[0]))
+
     def _one(self, name: str, parameters: Parameters = ()) -> Row:
         return self._all(name, parameters)[0]
 

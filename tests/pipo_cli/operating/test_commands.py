@@ -168,6 +168,22 @@ def test_purging_everything_needs_a_yes(workspace, operator):
         assert operator.text("dlq", "test") == "no dead letters\n"
 
 
+def test_dead_letters_are_found_by_cause_and_packets_by_their_text(workspace, operator):
+    with pipo_run(define(workspace)):
+        first, second = (
+            operator.push(BAD | {"who": who}, until="dead_lettered") for who in ("Ada", "Bo")
+        )
+        found = operator.text("packets", "test", "--search", "ADA", "--since", "1h")
+        assert (first in found, second in found) == (True, False)
+        assert operator.text("packets", "test", "--until", "2020-01-01") == "no packets match\n"
+
+        (group,) = (each["id"] for each in operator.json("dlq", "test", "--groups")["groups"])
+        assert row(operator.text("dlq", "test", "--groups"), group)["LETTERS"] == "2"
+        assert first in operator.text("dlq", "test", "--group", group)
+        assert "delete 2 dead letters" in operator("dlq", "purge", "test", "--group", group).err
+        assert operator.text("dlq", "purge", "test", "--group", group, "-y") == "purged 2 packets\n"
+
+
 def test_rerun_shows_its_plan_until_it_gets_a_yes(workspace, operator):
     with pipo_run(define(workspace)):
         good = operator.push(GOOD, until="delivered")
@@ -332,6 +348,8 @@ def test_every_result_has_its_declared_shape(workspace, operator):
         check("apply", source=define(workspace, **external).file.read_text())
         for op in ("hello", "status", "events", "packets", "dlq", "versions", "pause", "resume"):
             check(op)
+        check("dlq_groups")
+        check("packets", search="a", preview=True)
         check("replay", all=True, current=True)
         operator.wait(bad, "dead_lettered")
         check("packet", id=good)

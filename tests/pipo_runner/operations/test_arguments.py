@@ -55,7 +55,7 @@ async def test_a_version_becomes_a_number(version):
     [
         ("hello", [], "must be an object"),
         ("hello", {"x": 1}, "takes no arguments"),
-        ("packets", {"stat": "x"}, "takes state, limit and after"),
+        ("packets", {"stat": "x"}, "preview, limit and after"),
         ("packets", {"state": "lost"}, "blocked"),
         ("packets", {"limit": 1001}, "from 1 to 1,000"),
         ("packets", {"limit": True}, "'limit' is not valid"),

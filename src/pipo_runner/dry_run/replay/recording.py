@@ -12,7 +12,7 @@ from pipo_runner.flow.units import Unit
 from pipo_runner.journal.hiding import parsed
 from pipo_runner.journal.rows import Row
 
-__all__ = ["Recording"]
+__all__ = ["Recording", "passes_that_count"]
 
 
 class _Pass(NamedTuple):
@@ -20,6 +20,7 @@ class _Pass(NamedTuple):
     hops: int  # before it
     data: Value  # after it
     was_rescued: bool  # the step failed, and a rule function gave this in its place
+    failure: Value = None  # the error, if the unit carried on in spite of one
 
 
 class Recording:
@@ -72,7 +73,9 @@ class Recording:
         for step in self._trail:
             steps[_branch_of(step[0])].append(step)
         for branch, own in steps.items():
-            for each in _passes_that_count(_events_with_data(own)):
+            for each in passes_that_count(_events_with_data(own)):
+                if each.failure:
+                    continue
                 found[each.node].setdefault(branch, []).append(each)
                 if each.was_rescued:
                     self._rescued.add(each.node)
@@ -88,7 +91,7 @@ def _events_with_data(steps: Iterable[Row]) -> Iterator[tuple[str, str, Value, V
             yield type, node, detail, data
 
 
-def _passes_that_count(events: Iterable[tuple[str, str, Value, Value]]) -> list[_Pass]:
+def passes_that_count(events: Iterable[tuple[str, str, Value, Value]]) -> list[_Pass]:
     """One unbroken way to delivery, out of a trail in which the unit may have been sent back."""
     passes: list[_Pass] = []
     hops, is_rescued = 0, False
@@ -97,6 +100,7 @@ def _passes_that_count(events: Iterable[tuple[str, str, Value, Value]]) -> list[
             passes.append(_Pass(node, hops, data, is_rescued))
             hops, is_rescued = hops + 1, False
         elif type == "node.failed_continued":
+            passes.append(_Pass(node, hops, data, False, detail))
             hops += 1
         elif type == "rule.recovered":
             is_rescued = True

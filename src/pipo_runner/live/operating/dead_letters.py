@@ -8,10 +8,13 @@ from pipo_lang.values import Value
 from pipo_runner.flow import reviving
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.units import Unit, step_name
+from pipo_runner.history.dead_letters import numbers_in_group
 from pipo_runner.journal.rows import event_row
 from pipo_runner.journal.statements import Statement, add_purge
 from pipo_runner.live.operating.finding import (
     MOST_LISTED,
+    PORTION,
+    Families,
     families_of,
     graph_of,
     in_portions,
@@ -30,7 +33,7 @@ async def replay(parts: Parts, args: Replay, progress: Progress) -> Value:
     async for numbers in _chosen(parts, args, progress):
         async with parts.exclusively():
             in_force, families = parts.versions.in_force, []
-            for family, lost in await families_of(parts, numbers):
+            for family, lost in await _families(parts, numbers, args.as_of):
                 try:
                     _require_dead(family[0])
                     await _pin(parts, family, lost, in_force if args.current else None)
@@ -69,10 +72,12 @@ async def purge(parts: Parts, args: Purge, progress: Progress) -> Value:
     purged, ids = 0, list[str]()
     async for numbers in _chosen(parts, args, progress):
         async with parts.exclusively():
-            packets = [family[0] for family, _ in await families_of(parts, numbers)]
+            packets = [family[0] for family, _ in await _families(parts, numbers, args.as_of)]
             for packet in packets if args.ids else ():
                 _require_dead(packet)
             packets = [packet for packet in packets if packet.state == "dead_lettered"]
+            if not packets:
+                continue
             now, details = parts.now(), [_what_is_left(packet, args.by) for packet in packets]
             statements: list[Statement] = [
                 *purge_statements([packet.number for packet in packets]),
@@ -92,9 +97,24 @@ async def _chosen(parts: Parts, args: Purge, progress: Progress) -> AsyncIterato
     if args.ids:
         yield await numbers_of_packets(parts, args.ids)
         return
+    if args.group:
+        path = parts.setting.home.journal_of(parts.versions.in_force.plan.name)
+        numbers = await parts.threads.run(numbers_in_group, path, args.group)
+        for done in range(0, len(numbers), PORTION):
+            parts.steering.require_running()
+            yield numbers[done : done + PORTION]
+            progress(min(done + PORTION, len(numbers)), len(numbers))
+        return
     finding = partial(parts.journal.extent, ("dead_lettered", ""), last=None, since=None)
     async for numbers in in_portions(parts, await parts.threads.run(finding), progress):
         yield numbers
+
+
+async def _families(parts: Parts, numbers: list[int], as_of: int | None) -> Families:
+    """A letter that came after `as_of`, or was replayed and failed again, was never shown."""
+    if as_of is not None:
+        numbers = await parts.threads.run(parts.journal.unchanged_since, numbers, as_of)
+    return await families_of(parts, numbers)
 
 
 def _require_dead(packet: Unit) -> None:

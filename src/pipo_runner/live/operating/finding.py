@@ -14,6 +14,7 @@ from pipo_runner.operations.handling import OperationError, Progress
 
 __all__ = [
     "MOST_LISTED",
+    "PORTION",
     "Families",
     "families_of",
     "graph_of",
@@ -24,7 +25,7 @@ __all__ = [
 ]
 
 MOST_LISTED = 100
-_PORTION = 200
+PORTION = 200
 
 # Each packet with its copies, and why they cannot be restored, if so.
 Families = list[tuple[list[Unit], PipoError | None]]
@@ -69,7 +70,7 @@ async def families_of(parts: Parts, numbers: Sequence[int]) -> Families:
 async def in_portions(parts: Parts, extent: Extent, progress: Progress) -> AsyncIterator[list[int]]:
     """Packet numbers, oldest first. By the time they are looked at, a packet may have moved on."""
     done = 0
-    while numbers := await parts.threads.run(parts.journal.packets_in, extent, _PORTION):
+    while numbers := await parts.threads.run(parts.journal.packets_in, extent, PORTION):
         parts.steering.require_running()
         yield numbers
         done += len(numbers)

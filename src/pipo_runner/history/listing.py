@@ -1,0 +1,50 @@
+"""Pages of packets: by state, time or cause, or by a search."""
+
+from typing import Any
+
+from pipo_runner.history.dead_letters import bounds_of_group
+from pipo_runner.history.previews import previews_of
+from pipo_runner.history.reading import Reader
+from pipo_runner.history.searching import Search, id_beginning
+from pipo_runner.history.showing import Screen
+from pipo_runner.journal.ids import first_id_at
+from pipo_runner.operations import arguments
+
+__all__ = ["page_of"]
+
+_WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
+_AFTER_EVERY_ID = "~"
+
+
+def page_of(
+    args: arguments.Packets, reader: Reader, screen: Screen, *, group: str | None = None
+) -> dict[str, Any]:
+    first_id = "" if args.since is None else first_id_at(args.since)
+    end_id = _AFTER_EVERY_ID if args.until is None else first_id_at(args.until + 1)
+    # Ids are in an index, so one is found at once however old it is.
+    if id := args.search and id_beginning(args.search, reader):
+        first_id, end_id = max(first_id, id), min(end_id, id + _AFTER_EVERY_ID)
+    bounds = {
+        "state": args.state,
+        "also": "copy" if args.state in _WAITING_FOR_SOMEONE else None,
+        "first_id": first_id,
+        "end_id": end_id,
+        **bounds_of_group(group),
+    }
+    if args.search and not id:
+        page = Search(args.search, reader, screen).page(bounds, args.after, args.limit)
+    else:
+        rows, total = reader.ask("page", after=args.after, most=args.limit + 1, **bounds)
+        rows.sort(key=lambda row: -row["number"])
+        packets = [screen.summary(row) for row in rows[: args.limit]]
+        next = packets[-1]["packet_id"] if len(rows) > args.limit else None
+        page = {"packets": packets, "total": total, "next": next}
+        if args.search:
+            page["searched_back_to"] = next and packets[-1]["received_at"]
+    if args.preview:
+        previews = previews_of([each["packet_id"] for each in page["packets"]], reader, screen)
+        for packet in page["packets"]:
+            packet["preview"] = previews.get(packet["packet_id"])
+    if screen.withheld and (args.preview or args.search):
+        page["withheld"] = screen.withheld
+    return page
