@@ -10,7 +10,15 @@ FUZZER := .venv-schemathesis
 MCP_CONFORMANCE := 0.1.13
 MCP_SUITE := .mcp-conformance
 
-.PHONY: install schemathesis mcp-conformance demo test lint format bench soak
+# What checks the dashboard. None of it is needed to run it.
+WEB_PACKAGES := @biomejs/biome@2.6.12 axe-core@4.14.1 openapi-typescript@7.13.0 typescript@5.9.3
+WEB_TOOLS := .webui-tools
+WEB_BIN := $(CURDIR)/$(WEB_TOOLS)/node_modules/.bin
+
+NPM_INSTALL := npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
+
+.PHONY: install schemathesis mcp-conformance webui-tools webui-types demo test lint lint-webui \
+	format format-webui bench soak
 
 install: $(READY)
 
@@ -29,9 +37,20 @@ $(FUZZER)/.installed-$(SCHEMATHESIS):
 mcp-conformance: $(MCP_SUITE)/.installed-$(MCP_CONFORMANCE)
 
 $(MCP_SUITE)/.installed-$(MCP_CONFORMANCE):
-	npm install --prefix $(MCP_SUITE) --no-package-lock --ignore-scripts --no-audit --no-fund \
-		--loglevel error @modelcontextprotocol/conformance@$(MCP_CONFORMANCE)
+	$(NPM_INSTALL) --prefix $(MCP_SUITE) @modelcontextprotocol/conformance@$(MCP_CONFORMANCE)
 	touch $@
+
+webui-tools: $(WEB_TOOLS)/.installed
+
+$(WEB_TOOLS)/.installed: Makefile
+	$(NPM_INSTALL) --prefix $(WEB_TOOLS) $(WEB_PACKAGES)
+	touch $@
+
+webui-types: $(WEB_TOOLS)/openapi.d.ts
+
+$(WEB_TOOLS)/openapi.d.ts: $(READY) $(WEB_TOOLS)/.installed $(shell find src -name '*.py')
+	$(BIN)/python -m tests.webui.print_openapi > $(WEB_TOOLS)/openapi.json
+	$(WEB_BIN)/openapi-typescript $(WEB_TOOLS)/openapi.json --default-non-nullable=false -o $@
 
 demo: $(READY)
 	@$(BIN)/python examples/people-intake/demo.py
@@ -44,6 +63,13 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+lint-webui: webui-types
+	cd webui && $(WEB_BIN)/biome ci --error-on-warnings .
+	$(WEB_BIN)/tsc --project webui
+
+format-webui: webui-tools
+	cd webui && $(WEB_BIN)/biome check --write .
 
 format: $(READY)
 	$(BIN)/ruff check --fix-only .

@@ -25,7 +25,11 @@ def pipo(*arguments, cwd=None, **env):
 
 
 def require_program(name, install):
-    if not shutil.which(name):
+    require(shutil.which(name), name, install)
+
+
+def require(is_there, name, install):
+    if not is_there:
         give_up = pytest.fail if os.environ.get("PIPO_TEST_ALL") else pytest.skip
         give_up(f"{name} is missing: {install}")
 

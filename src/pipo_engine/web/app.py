@@ -7,7 +7,7 @@ from quart import Response, request
 from quart_trio import QuartTrio
 
 from pipo_engine.engine import Engine
-from pipo_engine.web import api, auth, events, metrics, pointer
+from pipo_engine.web import api, auth, dashboard, events, metrics
 from pipo_engine.web.admission import Admission
 from pipo_engine.web.errors import error_response
 from pipo_engine.web.exchange import CALLER, json_response
@@ -17,7 +17,7 @@ from pipo_lang.values import Value
 
 __all__ = ["make_app"]
 
-_SOURCES = (api.routes, auth.routes, events.routes, metrics.routes, pointer.routes)
+_SOURCES = (api.routes, auth.routes, events.routes, metrics.routes, dashboard.routes)
 
 
 def make_app(engine: Engine) -> Admission:

@@ -108,17 +108,11 @@ def test_trailing_slashes_are_ignored(api):
     assert api.post("/api/attach//").status_code == 200
 
 
-@pytest.mark.parametrize("path", ["/", "/ui/", "/api/engine", "/api/nothing", f"{P}/versions/9"])
+@pytest.mark.parametrize("path", ["/", "/api/engine", "/api/nothing", f"{P}/versions/9"])
 def test_no_answer_is_stored_sniffed_or_run(api, path):
     headers = api.get(path).headers
     assert (headers["cache-control"], headers["x-content-type-options"]) == ("no-store", "nosniff")
     assert "default-src 'none'" in headers["content-security-policy"]
-
-
-def test_a_browser_is_pointed_to_the_api(api):
-    response = api.get("/ui", headers={"authorization": ""})
-    assert response.headers["content-type"].startswith("text/plain")
-    assert "/api/openapi.json" in response.text
 
 
 def test_data_keeps_its_digits_and_its_nulls(api):

@@ -16,6 +16,7 @@ from tests.support.workspace import until
 OPEN = {
     "GET /",
     "GET /ui",
+    "GET /ui/<path:file>",
     "GET /healthz",
     "GET /api/auth",
     "POST /api/auth/setup",

@@ -178,8 +178,9 @@ QUERIES = {
 
 async def read_everything(client, paths, packet, ids):
     for path in paths:
-        url = url_of(path, ids, packet_id=packet, version="2")
-        async with client.stream("GET", url, params=QUERIES.get(path)) as response:
+        url = url_of(path, ids, packet_id=packet, version="2").replace("<path:file>", "main.js")
+        asked = client.stream("GET", url, params=QUERIES.get(path), follow_redirects=True)
+        async with asked as response:
             assert response.status_code == 200, (path, await response.aread())
             text = ""
             async for part in response.aiter_text():

@@ -128,7 +128,6 @@ async def test_a_faulty_request_goes_back_only_to_a_registered_address(site):
         for asked, scope in [(None, "read"), ("offline_access edit read", "edit")]:
             id = await applicant.ask(scope=asked)
             assert (await engine.perform("oauth_request", {"id": id}))["scope"] == scope
-        assert "pipo mcp connect" in (await client.get("/ui/")).text
 
 
 async def test_a_code_works_once_for_its_own_client(site, whoami, skip):
