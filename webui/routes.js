@@ -9,5 +9,10 @@ export const ROUTES = [
     load: () => import("./pages/pipelines/pipelines.js"),
   },
   { path: "/top", tag: "pipo-tasks", title: "Tasks", load: () => import("./pages/tasks/tasks.js") },
-  // { path: "/p/:name/:tab?/:id?", tag: "pipo-pipeline", load: () => import("./pages/…") },
+  {
+    path: "/p/:name/:tab?/:id?",
+    tag: "pipo-pipeline",
+    title: ({ name }) => name,
+    load: () => import("./pages/pipeline/pipeline.js"),
+  },
 ];

@@ -1,0 +1,3 @@
+// A pipeline at a glance.
+
+import "../../../charts/charts.js";

@@ -1,0 +1,59 @@
+// A pipeline's page: its header, what needs attention, and the chosen tab.
+
+import { Component } from "../../core/component.js";
+import { h } from "../../core/dom.js";
+import { link } from "../../core/router.js";
+import { useStyles } from "../../core/styles.js";
+import { roughly } from "../../core/wording.js";
+import { lazy } from "../../parts/lazy.js";
+import { empty, shown } from "../../parts/states.js";
+import { badge } from "../../parts/text.js";
+import { header } from "./header.js";
+import { TABS } from "./tabs.js";
+
+/** @import { Fields } from "../../core/router.js" */
+/** @import { Pipeline, Tab } from "./tabs.js" */
+
+useStyles(import.meta.url);
+
+class PipelinePage extends Component {
+  /** @type {Fields} */
+  params = {};
+  /** @type {Fields} */
+  query = {};
+  pipeline = this.read("/pipelines/{name}", () => ({ name: this.params.name }), { every: 2000 });
+
+  /** @override */
+  render() {
+    if (this.pipeline.error?.code === "not_found") {
+      const back = h("a", { href: link([]) }, "See your pipelines");
+      return empty("🔭", `There is no pipeline called ${this.params.name}`, back);
+    }
+    const onchanged = () => this.pipeline.refresh();
+    const page = shown(this.pipeline, (pipeline) => this.#page(pipeline));
+    return h("div.stack", { key: this.params.name, onchanged }, page);
+  }
+
+  /** @param {Pipeline} pipeline */
+  #page(pipeline) {
+    const { params, query } = this;
+    const chosen = TABS.find(({ id }) => id === (params.tab ?? TABS[0].id));
+    const props = { ".name": params.name, ".pipeline": pipeline, ".params": params, ".query": query };
+    const links = TABS.map((tab) => tabLink(tab, pipeline, tab === chosen));
+    return [
+      header(pipeline),
+      h("nav.tabs", { "aria-label": "Parts of this pipeline" }, links),
+      chosen ? lazy(chosen, props) : empty("🧭", "There is no such tab", "Choose one above."),
+    ];
+  }
+}
+
+customElements.define("pipo-pipeline", PipelinePage);
+
+/** @param {Tab} tab @param {Pipeline} pipeline @param {boolean} isChosen */
+function tabLink(tab, pipeline, isChosen) {
+  const href = link(["p", pipeline.name, ...(tab === TABS[0] ? [] : [tab.id])]);
+  const waiting = tab.attention?.(pipeline) ?? 0;
+  const count = waiting > 0 && badge(tab.tone ?? "warn", roughly(waiting));
+  return h("a", { href, "aria-current": isChosen ? "page" : null }, tab.label, count);
+}

@@ -1,0 +1,27 @@
+// The tabs of a pipeline's page. Each is handed `name`, `pipeline`, `params` and `query`.
+
+/** @typedef {import("../../core/api.js").Shapes["InFull"]} Pipeline */
+/**
+ * @typedef {object} Tab
+ * @property {string} id as in the address
+ * @property {string} label
+ * @property {string} tag
+ * @property {() => Promise<unknown>} load
+ * @property {(pipeline: Pipeline) => number} [attention] how many things there wait for a person
+ * @property {import("../../parts/text.js").Tone} [tone] of that count
+ */
+
+/** @type {Tab[]} */
+export const TABS = [
+  {
+    id: "overview",
+    label: "Overview",
+    tag: "pipo-overview",
+    load: () => import("./overview/overview.js"),
+  },
+  // { id: "packets", label: "Packets", tag: "…", load: …, tone: "warn", attention: ({ stats }) => (stats ? stats.blocked + stats.escalated : 0) },
+  // { id: "dlq", label: "Dead letters", tag: "…", load: …, tone: "bad", attention: ({ stats }) => stats?.dead_lettered ?? 0 },
+  // { id: "logs", label: "Logs", tag: "…", load: … },
+  // { id: "versions", label: "Versions", tag: "…", load: … },
+  // { id: "feed", label: "Agent feed", tag: "…", load: … },
+];
