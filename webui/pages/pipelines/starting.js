@@ -1,0 +1,72 @@
+// Start a pipeline from its file, and what a first visit shows.
+
+import { ApiError, post } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { go, link } from "../../core/router.js";
+import { field, Mistake } from "../../parts/actions.js";
+import { ask } from "../../parts/dialogs.js";
+import { empty } from "../../parts/states.js";
+import { toast } from "../../parts/toasts.js";
+
+const MOST_PROBLEMS = 5;
+
+/** @param {string} look the button's classes */
+export function startButton(look) {
+  return h("button", { type: "button", class: look, onclick: askForFile }, "Start a file…");
+}
+
+export function firstRun() {
+  return h(
+    "div.card",
+    null,
+    empty(
+      "🌱",
+      "No pipelines yet",
+      h("p", null, "A pipeline is one small file. Make one in a terminal, and it shows up here:"),
+      h("pre", null, "pipo new hello\npipo start hello/hello.pipo"),
+      h("p", null, "Do you have a file already?"),
+      startButton("primary"),
+    ),
+  );
+}
+
+async function askForFile() {
+  const path = h("input.mono", {
+    name: "file",
+    required: true,
+    placeholder: "/home/you/orders/orders.pipo",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+  let name = "";
+  const act = async (/** @type {Record<string, string>} */ { file }) => {
+    name = await start(file.trim());
+  };
+  const body = field("Path of the .pipo file", path, "On the machine that runs the engine.");
+  if (await ask({ title: "Start a pipeline", body, agree: "Start", act })) {
+    toast(`Started ${name}`);
+    go(link(["p", name]));
+  }
+}
+
+/** @param {string} file */
+async function start(file) {
+  if (!file.startsWith("/")) {
+    throw new Mistake("the path must begin with /", "`realpath orders.pipo` prints the whole path");
+  }
+  try {
+    return (await post("/pipelines", { file })).name;
+  } catch (error) {
+    const problems = error instanceof ApiError ? errorsIn(error.body.diagnostics ?? []) : [];
+    if (!(error instanceof ApiError && problems.length)) throw error;
+    throw new Mistake(error.message, [...problems, error.hint].join(" · "));
+  }
+}
+
+/** @param {Record<string, any>[]} diagnostics */
+function errorsIn(diagnostics) {
+  return diagnostics
+    .filter(({ severity }) => severity === "error")
+    .slice(0, MOST_PROBLEMS)
+    .map(({ line, message }) => (line ? `line ${line}: ${message}` : message));
+}
