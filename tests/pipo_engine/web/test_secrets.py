@@ -143,6 +143,7 @@ def steps(site, url, *, code, packet, hash):
     yield "POST", f"{one}/trigger", {"input": TOKEN}
     yield "POST", f"{one}/ack", {"packet_id": TOKEN}
     yield "POST", f"{one}/resolve", {"ids": [packet], "action": "retry", "reason": TOKEN}
+    yield "POST", f"{one}/packets/<packet_id>/fixture", {}
     yield "POST", f"{one}/rerun", {"from": "call", "all": True}
     yield "POST", f"{one}/pause", {"reason": TOKEN}
     yield "POST", f"{one}/proposals", proposal_of(site) | {"apply": False}
@@ -223,7 +224,7 @@ async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
                 elif method == "KEPT":
                     grants = (site.home / "mcp-grants.json").read_text()
                 else:
-                    response = await client.post(url_of(path, ids), json=body)
+                    response = await client.post(url_of(path, ids, packet_id=packet), json=body)
                     assert response.status_code != 500, (path, response.text)
                     answers.append((method, path, f"{response.headers}{response.text}"))
             for path in ("/api/engine/restart", "/api/engine/stop"):
@@ -237,6 +238,7 @@ async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
     assert any('"echo":"***"' in text for _, _, text in answers)
 
     kept = [site.log_file, *site.home.glob("logs/*"), *site.home.glob("pipelines/*/journal.db*")]
+    kept.append(site.folder / "fixtures" / f"{packet}.json")
     assert {site.journal, site.home / "logs" / "test.log"} < set(kept)
     texts = [(f"{method} {path}", text) for method, path, text in answers]
     texts += [(file.name, file.read_bytes().decode("latin-1")) for file in kept]
