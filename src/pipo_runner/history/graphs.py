@@ -45,6 +45,11 @@ def graph_from(
             passed = max(passed - waiting[node], 0)
         return {"node": node, "branch": branch or None, "passed": passed}
 
+    def loop(id: str) -> Value:
+        back = pipeline.nodes[id].loop if id in pipeline.nodes else None
+        passed = passes.get("looped", {}).get(id, 0)
+        return back and {"back_to": back.back_to, "max": back.max, "passed": passed}
+
     def step(id: str, kind: str, uses: str | None, label: str | None, sources: Value) -> Value:
         counts = {end: passes.get(end, {}).get(id, 0) for end in _ENDS}
         edges = dict.fromkeys([sources] if isinstance(sources, str) else sources)
@@ -54,6 +59,7 @@ def graph_from(
             "uses": uses,
             "label": mask(label) if label else id,
             "from": [edge(source) for source in edges],
+            "loop": loop(id),
             "counts": {"in": sum(counts.values()), **counts, "retried": retried.get(id, 0)},
             "waiting": waiting[id],
             "dead_lettered": dead[id],

@@ -135,6 +135,8 @@ class Meter:
                     add(_TALLIES[type], node_at(node), count)
                     if type in _HANDING_ON:
                         add("passed", node, count)
+                    elif type == "node.looped":
+                        add("looped", node, count)
         for (route, branch), count in self._branches.items():
             add("passed", f"{route}.{branch}", count)
         return passes

@@ -171,6 +171,12 @@ class Edge(TypedDict):
     passed: Annotated[int, "How many have left that node or branch for its readers."]
 
 
+class Loop(TypedDict):
+    back_to: str
+    max: int
+    passed: Annotated[int, "How often it has sent a packet back."]
+
+
 _Edges = TypedDict("_Edges", {"from": list[Edge]})
 
 
@@ -179,6 +185,7 @@ class GraphNode(_Edges):
     kind: Literal["input", "tap", "transform", "filter", "route", "agent", "output"]
     uses: Annotated[str | None, "Its connector or function."]
     label: str
+    loop: Loop | None
     counts: Annotated[
         Passes,
         "Passes through a step with this id, in any version; a copy, a loop or a replay makes "

@@ -102,6 +102,8 @@ async def test_each_turn_of_a_loop_and_each_replay_is_a_pass_but_a_retry_is_not(
     assert (before["count"], before["stamp"]) == ((6, 5, 1, 0), (1, 0, 1, 0))
     assert counts(at_rest(workspace, "graph")) == before | {"stamp": (2, 0, 2, 0)}
     assert by_node(at_rest(workspace, "graph"), "retried") == {"stamp": 4}
+    loops = by_node(at_rest(workspace, "graph"), "loop")
+    assert loops == {"count": {"back_to": "count", "max": 2, "passed": 4}}
 
 
 async def test_packets_are_counted_where_they_wait_and_where_they_died(workspace):
