@@ -1,5 +1,7 @@
 // Every page's address. A page's module is fetched when it is first shown.
 
+const BEFORE_LOGIN = { isPublic: true, load: () => import("./pages/owner/owner.js") };
+
 /** @type {import("./core/router.js").Route[]} */
 export const ROUTES = [
   {
@@ -15,4 +17,15 @@ export const ROUTES = [
     title: ({ name }) => name,
     load: () => import("./pages/pipeline/pipeline.js"),
   },
+  { path: "/bots", tag: "pipo-bots", title: "Bots", load: () => import("./pages/bots/bots.js") },
+  {
+    path: "/settings",
+    tag: "pipo-settings",
+    title: "Settings",
+    load: () => import("./pages/settings/settings.js"),
+  },
+  { path: "/setup/:code?", tag: "pipo-setup", title: "Set up", ...BEFORE_LOGIN },
+  { path: "/login", tag: "pipo-login", title: "Log in", ...BEFORE_LOGIN },
+  { path: "/forgot", tag: "pipo-forgot", title: "Forgotten password", ...BEFORE_LOGIN },
+  { path: "/reset/:token", tag: "pipo-reset", title: "New password", ...BEFORE_LOGIN },
 ];

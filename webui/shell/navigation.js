@@ -4,6 +4,7 @@ import { h } from "../core/dom.js";
 import { useStyles } from "../core/styles.js";
 import { emoji } from "../parts/text.js";
 import "./theme.js";
+import "./waiting.js";
 
 useStyles(import.meta.url);
 
@@ -18,7 +19,13 @@ const PLACES = [
 /** @param {string} path */
 export function navigation(path) {
   const links = PLACES.map(({ href, picture, label, covers }) =>
-    h("a", { href, "aria-current": covers.test(path) ? "page" : null }, emoji(picture), label),
+    h(
+      "a",
+      { href, "aria-current": covers.test(path) ? "page" : null },
+      emoji(picture),
+      label,
+      href === "#/agents" && h("pipo-waiting"),
+    ),
   );
   return h(
     "header.top-bar",

@@ -22,9 +22,9 @@ __all__ = ["ui"]
 )
 @engine_options
 def ui(invocation: Invocation, no_open: bool, workspace: str | None) -> None:
-    """Print the address at which the engine is to serve its dashboard, and open it in a browser.
+    """Open the dashboard in a browser, and print its address.
 
-    This version has no dashboard yet. The same port serves webhooks and the REST API.
+    It starts the engine if none runs. The first visit creates the owner's login.
 
     \b
     Examples:
