@@ -14,9 +14,10 @@ def at_rest(workspace, op, environ=None, **args):
     return answer_offline(Home.at(str(workspace.home)), "test", op, args, environ or {})
 
 
-async def stats_after(live, *, delivered):
+async def stats_after(live, **wanted):
+    """The journal shows a commit a moment before the meter hears of it."""
     with trio.fail_after(20):
-        while (stats := (await live.do("status"))["stats"])["this_run"]["delivered"] < delivered:
+        while wanted.items() - (stats := (await live.do("status"))["stats"])["this_run"].items():
             await live.do("graph")  # which lets the runner go on
     return stats
 
@@ -94,7 +95,7 @@ async def test_each_turn_of_a_loop_and_each_replay_is_a_pass_but_a_retry_is_not(
     workspace.define(nodes={"count": count | {"loop": loop}, "stamp": retried})
     async with workspace.running() as live:
         await live.offer([{"n": 0}, {"n": 9}])
-        await until(lambda: workspace.states() == ["dead_lettered"] * 2)
+        await stats_after(live, dead_lettered=2)
         before = counts(await live.do("graph"))
         dead = [each for each in workspace.units() if each["error"]["node"] == "stamp"]
         await live.do("replay", ids=[dead[0]["id"]])
@@ -113,7 +114,7 @@ async def test_packets_are_counted_where_they_wait_and_where_they_died(workspace
     workspace.define(nodes=nodes, output=to_file() | {"from": [*nodes]})
     async with workspace.running() as live:
         await live.offer([GOOD, {"other": 0}])
-        await until(lambda: sorted(workspace.states()).count("dead_lettered") == 2)
+        await until(lambda: workspace.states().count("dead_lettered") == 2)
         await until(lambda: workspace.states().count("delivered") == 2)
         await live.do("pause")
         await live.push(GOOD)

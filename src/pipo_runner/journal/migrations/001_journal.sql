@@ -58,7 +58,7 @@ create table units (
     delivery    text,                 -- JSON: what a further write or check needs to know
     notes       text,                 -- JSON: [loop passes, revivals, an earlier write]
     -- Where it is counted. One that is dead only because a copy is, died at no step.
-    step        text as (iif(error glob '{"code":"branch.dead_lettered"*', '', cursor))
+    step        text as (iif(instr(error, '"code":"branch.dead_lettered"'), '', cursor))
 );
 create unique index units_by_id on units (id);
 create index units_by_state on units (state, kind);
