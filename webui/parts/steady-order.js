@@ -19,7 +19,7 @@ export class SteadyOrder {
 }
 
 /** On a touch screen, `:hover` sticks to whatever was last tapped. @param {Element} list */
-function isInUse(list) {
+export function isInUse(list) {
   const isPointedAt = matchMedia("(any-hover: hover)").matches && list.matches(":hover");
   return isPointedAt || list.matches(":has(:focus-visible, :popover-open)");
 }
