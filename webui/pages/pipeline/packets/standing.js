@@ -1,0 +1,35 @@
+// What a packet's summary says about where it stands, and what can be done with it.
+
+import { link } from "../../../core/router.js";
+
+/** @typedef {import("../../../core/api.js").Shapes["Packet"]} Packet */
+
+const STEP_NAMES = new Map([
+  ["$output", "output"],
+  ["$batch", "output"],
+  ["$verify", "delivered"],
+  ["$dead_letter", "dead_letter"],
+]);
+
+/** As its author knows it. @param {string | null | undefined} cursor */
+export const stepName = (cursor) => STEP_NAMES.get(cursor ?? "") ?? cursor ?? "";
+
+/** @param {Packet} packet */
+export const isSettled = ({ state }) =>
+  ["delivered", "filtered", "dead_lettered", "rejected"].includes(state);
+
+/** @param {Packet} packet */
+export const isAtOutput = ({ node }) => ["output", "delivered"].includes(stepName(node));
+
+/** It waits for a person, is held by a policy, or is between retries. @param {Packet} packet */
+export function isResolvable(packet) {
+  const { state, error, attempt, node } = packet;
+  if (isSettled(packet) || state === "branched" || stepName(node) === "dead_letter") return false;
+  return error !== null || (attempt > 0 && ["processing", "writing"].includes(state));
+}
+
+/** The packet of a copy or a letter. @param {string} id */
+export const rootOf = (id) => id.split(":")[0];
+
+/** @param {string} name the pipeline's @param {string} id */
+export const packetLink = (name, id) => link(["p", name, "packets", id]);
