@@ -35,7 +35,12 @@ export const TABS = [
     tone: "bad",
     attention: ({ stats }) => stats?.dead_lettered ?? 0,
   },
-  // { id: "logs", label: "Logs", tag: "…", load: … },
-  // { id: "versions", label: "Versions", tag: "…", load: … },
-  // { id: "feed", label: "Agent feed", tag: "…", load: … },
+  { id: "logs", label: "Logs", tag: "pipo-logs", load: () => import("./logs/logs.js") },
+  {
+    id: "versions",
+    label: "Versions",
+    tag: "pipo-versions",
+    load: () => import("./versions/versions.js"),
+  },
+  { id: "feed", label: "Agent feed", tag: "pipo-feed", load: () => import("./feed/feed.js") },
 ];
