@@ -6,6 +6,7 @@ from functools import partial
 from pipo_engine.engine import Engine
 from pipo_engine.operations import views as takes
 from pipo_engine.operations.lifecycle import Named
+from pipo_engine.views.held import held_proposals
 from pipo_engine.views.sparklines import Sparklines
 from pipo_engine.views.survey import Survey
 from pipo_engine.views.workings import activity_of, graph_of
@@ -26,6 +27,7 @@ def handlers_for(engine: Engine) -> dict[str, Handler]:
         "graph": _graph,
         "logs": _logs,
         "activity": _activity,
+        "held_proposals": _held_proposals,
         "agent_budget": _agent_budget,
     }
     return {op: partial(handler, engine) for op, handler in handlers.items()}
@@ -59,6 +61,10 @@ async def _graph(engine: Engine, args: Named, progress: Progress) -> Value:
 
 async def _activity(engine: Engine, args: takes.Activity, progress: Progress) -> Value:
     return await activity_of(engine, args.name, args.limit)
+
+
+async def _held_proposals(engine: Engine, args: Nothing, progress: Progress) -> Value:
+    return await engine.threads.run(held_proposals, engine.home, engine.environ)
 
 
 async def _logs(engine: Engine, args: takes.Logs, progress: Progress) -> Value:

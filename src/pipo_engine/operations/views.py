@@ -131,6 +131,11 @@ class Lines(TypedDict):
     reset: Annotated[bool, "The log was rotated or emptied, and these lines begin the new one."]
 
 
+class HeldProposals(TypedDict):
+    proposals: Annotated[list[results.ProposalSummary], "The oldest first."]
+    unread: Annotated[list[str], "The pipelines whose journal could not be read."]
+
+
 OPERATIONS = (
     Operation("pipelines", "List every pipeline, running or not.", Nothing, Pipelines, "read"),
     Operation("pipeline", "Describe one pipeline in full.", Named, InFull, "read"),
@@ -144,6 +149,9 @@ OPERATIONS = (
         Activity,
         results.Activity,
         "read",
+    ),
+    Operation(
+        "held_proposals", "List every pipeline's held proposals.", Nothing, HeldProposals, "read"
     ),
     Operation("agent_budget", "Give what agents have spent today.", Nothing, AgentBudget, "read"),
 )

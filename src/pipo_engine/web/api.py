@@ -81,6 +81,7 @@ ENDPOINTS = (
     Endpoint("GET", f"{_ONE}/proposals/<id>", RUNNER["proposal"]),
     Endpoint("POST", f"{_ONE}/proposals/<id>/apply", RUNNER["apply_proposal"], starts=True),
     Endpoint("POST", f"{_ONE}/proposals/<id>/reject", RUNNER["reject_proposal"]),
+    Endpoint("GET", "/proposals", ENGINE["held_proposals"]),
     Endpoint("GET", "/approvals", ENGINE["approvals"]),
     Endpoint("GET", "/approvals/<name>", ENGINE["approval"]),
     Endpoint("POST", "/approvals/<name>/approve", ENGINE["approve"], starts=True),
