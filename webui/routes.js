@@ -28,4 +28,16 @@ export const ROUTES = [
   { path: "/login", tag: "pipo-login", title: "Log in", ...BEFORE_LOGIN },
   { path: "/forgot", tag: "pipo-forgot", title: "Forgotten password", ...BEFORE_LOGIN },
   { path: "/reset/:token", tag: "pipo-reset", title: "New password", ...BEFORE_LOGIN },
+  {
+    path: "/agents/:name?",
+    tag: "pipo-agents",
+    title: ({ name }) => (name ? `Review ${name}` : "Agents"),
+    load: () => import("./pages/agents/agents.js"),
+  },
+  {
+    path: "/connect/:id",
+    tag: "pipo-connect",
+    title: "Connect a client",
+    load: () => import("./pages/connect/connect.js"),
+  },
 ];
