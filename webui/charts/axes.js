@@ -4,6 +4,9 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
+const MAGNITUDES = [10, 100, 1000, 10_000, MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY];
+const WIDEST_EVEN_SPREAD = 50;
+
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: "short" });
 const SECOND = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
@@ -23,10 +26,31 @@ export function countMarks(most) {
   return Array.from({ length: Math.max(Math.ceil(most / gap), 1) + 1 }, (_, nth) => nth * gap);
 }
 
-/** The same for ms, but round in minutes, hours or days. @param {number} most */
-export function durationMarks(most) {
+/**
+ * The same for ms, but round in minutes, hours or days. Where a spike would flatten the rest,
+ * each mark is many times the one before.
+ * @param {number} most @param {number} least
+ */
+export function durationMarks(most, least = most) {
+  if (most > WIDEST_EVEN_SPREAD * Math.max(least, 10)) {
+    const above = MAGNITUDES.filter((mark) => mark > least);
+    const below = above.filter((mark) => mark < most);
+    const top = above.find((mark) => mark >= most) ?? Math.ceil(most / DAY) * DAY;
+    return [0, ...below.filter((_, nth) => below.length < 6 || nth % 2 === 0), top];
+  }
   const unit = [DAY, HOUR, MINUTE].find((each) => most >= each) ?? 1;
   return countMarks(most / unit).map((mark) => mark * unit);
+}
+
+/** From 0 to 1, on an axis whose marks are evenly spaced.
+ * @param {number} value @param {number[]} marks */
+export function heightOf(value, marks) {
+  const upper = Math.max(
+    marks.findIndex((mark) => mark >= value),
+    1,
+  );
+  const beyond = (value - marks[upper - 1]) / (marks[upper] - marks[upper - 1]);
+  return (upper - 1 + beyond) / (marks.length - 1);
 }
 
 /** A few points at round local times. @param {Timeline} timeline */

@@ -3,7 +3,7 @@
 import { Component } from "../core/component.js";
 import { h } from "../core/dom.js";
 import { useStyles } from "../core/styles.js";
-import { timeMarks, timeOf } from "./axes.js";
+import { heightOf, timeMarks, timeOf } from "./axes.js";
 import { aboveZero, areaPath, canvas, linePath } from "./shapes.js";
 
 useStyles(import.meta.url);
@@ -24,9 +24,11 @@ useStyles(import.meta.url);
  * @property {Line[]} lines
  * @property {(value: number) => string} exact
  * @property {(value: number) => string} short
- * @property {(most: number) => number[]} marks
+ * @property {(most: number, least: number) => number[]} marks
  * @property {boolean} [addsUp] its last point is still growing, and is drawn dotted
  */
+
+const MOST_SPELLED_OUT = 9_999_999;
 
 /** @type {Record<string, number>} */
 const MOVES = {
@@ -56,9 +58,12 @@ class Chart extends Component {
     const { plot, timeline } = this;
     if (!plot) return null;
     const index = this.#chosen();
-    const most = Math.max(0, ...plot.lines.flatMap(({ values }) => values.map(Number)));
-    const marks = plot.marks(most);
-    const top = marks[marks.length - 1];
+    const all = plot.lines.flatMap(({ values }) => values.filter((value) => value !== null));
+    const marks = plot.marks(Math.max(0, ...all), Math.min(...all));
+    const scaled = plot.lines.map((line) => ({
+      ...line,
+      values: line.values.map((value) => value && heightOf(value, marks)),
+    }));
     const isSilent = plot.lines.every(({ values, look }) =>
       values.every((value) => (look ? !value : value === null)),
     );
@@ -70,7 +75,7 @@ class Chart extends Component {
         "div.plot",
         this.#reader(plot, index ?? timeline.length - 1),
         marks.map((mark) =>
-          h("div.level", { style: { bottom: percent(mark / top) } }, [
+          h("div.level", { style: { bottom: percent(heightOf(mark, marks)) } }, [
             (!isSilent || !mark) && h("span", null, plot.short(mark)),
           ]),
         ),
@@ -81,20 +86,12 @@ class Chart extends Component {
           ? h("span.silence", null, plot.silence)
           : canvas(
               timeline.length,
-              plot.lines.map((line) => shapesOf(line, top, plot.addsUp)),
+              scaled.map((line) => shapesOf(line, plot.addsUp)),
             ),
-        index !== null && h("div.cursor", { style: { left: this.#across(index) } }, dots(index)),
+        index !== null &&
+          h("div.cursor", { style: { left: this.#across(index) } }, dots(scaled, index)),
       ),
     ];
-
-    /** @param {number} at */
-    function dots(at) {
-      return plot?.lines.map(({ values, hue, look }) => {
-        const value = values[at];
-        const isDrawn = value !== null && !(look === "rare" && !value);
-        return isDrawn && h("i", { style: { bottom: percent(value / top), color: colour(hue) } });
-      });
-    }
   }
 
   /** A slider, since that is what screen readers step through. @param {Plot} plot @param {number} index */
@@ -166,22 +163,32 @@ function legend(plot, index) {
   const entries = plot.lines.map(({ label, hue, values, overall }) => {
     const [name, value] = index === null ? overall : [label, values[index]];
     const swatch = h("i", { style: { color: colour(hue) } });
-    return h("div", null, h("dt", null, swatch, name), h("dd", null, textOf(plot, value)));
+    const text = value && value > MOST_SPELLED_OUT ? plot.short(value) : textOf(plot, value);
+    return h("div", null, h("dt", null, swatch, name), h("dd", null, text));
   });
   return h("dl", null, entries);
 }
 
-/** @param {Line} line @param {number} top @param {boolean} [isGrowing] */
-function shapesOf({ values, hue, look }, top, isGrowing) {
+/** @param {Line[]} scaled @param {number} index */
+function dots(scaled, index) {
+  return scaled.map(({ values, hue, look }) => {
+    const height = values[index];
+    const isDrawn = height !== null && !(look === "rare" && !height);
+    return isDrawn && h("i", { style: { bottom: percent(height), color: colour(hue) } });
+  });
+}
+
+/** @param {Line} scaled @param {boolean} [isGrowing] */
+function shapesOf({ values, hue, look }, isGrowing) {
   const drawn = look === "rare" ? aboveZero(values.map(Number)) : values;
   const end = drawn.map((value, x) => (x < drawn.length - 2 ? null : value));
   const lone = drawn.map((value, x) => ((drawn[x - 1] ?? drawn[x + 1]) == null ? value : null));
   return h(
     "g",
     { style: { color: colour(hue) } },
-    look === "filled" && h("path.area", { d: areaPath(drawn, top) }),
-    h("path.line", { d: linePath(isGrowing ? drawn.slice(0, -1) : drawn, top) }),
-    isGrowing && h("path.line.growing", { d: linePath(end, top) }),
-    !look && h("path.line.lone", { d: linePath(lone, top) }),
+    look === "filled" && h("path.area", { d: areaPath(drawn) }),
+    h("path.line", { d: linePath(isGrowing ? drawn.slice(0, -1) : drawn) }),
+    isGrowing && h("path.line.growing", { d: linePath(end) }),
+    !look && h("path.line.lone", { d: linePath(lone) }),
   );
 }

@@ -15,7 +15,7 @@ export function plotsOf(series) {
     {
       ...COUNTED,
       title: "Throughput",
-      caption: `packets per ${duration(series.step_ms)}`,
+      caption: `in all, and per ${duration(series.step_ms)}`,
       silence: "No packets in this time",
       addsUp: true,
       lines: [
@@ -32,7 +32,7 @@ export function plotsOf(series) {
       lines: [
         {
           label: "Most pending",
-          hue: 3,
+          hue: 5,
           look: "filled",
           values: backlog,
           overall: ["Pending now", series.pending],
@@ -46,7 +46,7 @@ export function plotsOf(series) {
       exact: duration,
       short: duration,
       marks: durationMarks,
-      lines: [latest("p50", 5, p50), latest("p95", 1, p95)],
+      lines: [latest("p50", 1, p50), latest("p95", 3, p95)],
     },
   ];
 }

@@ -13,7 +13,7 @@ export function canvas(length, ...shapes) {
 
 /** It breaks at a null, and a lone value is a dot.
  * @param {(number | null)[]} values @param {number} top */
-export function linePath(values, top) {
+export function linePath(values, top = 1) {
   const pieces = values.map((value, x) => {
     if (value === null) return "";
     const point = `${x} ${(100 - (100 * value) / top).toFixed(1)}`;
@@ -23,7 +23,7 @@ export function linePath(values, top) {
 }
 
 /** @param {(number | null)[]} values with no null @param {number} top */
-export function areaPath(values, top) {
+export function areaPath(values, top = 1) {
   return `${linePath(values, top)}V100H0Z`;
 }
 

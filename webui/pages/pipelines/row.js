@@ -12,6 +12,7 @@ import { isBroken, isUp, stateOf } from "./standing.js";
 /** @import { Listed } from "./standing.js" */
 
 const FIGURES = ["Throughput", "Pending", "Delivered", "Dead letters"];
+const PACKET_ID = /\b[0-9A-Z]{26}\b/;
 const MOST_CHAINED = 3;
 const WORTH_AN_AGE_MS = 1000;
 
@@ -27,7 +28,7 @@ export function headings() {
 
 /** @param {Listed} pipeline @param {Parameters<typeof sparkline>[0]} recent */
 export function rowsOf(pipeline, recent) {
-  const { name, version, lifetime } = pipeline;
+  const { name, version, lifetime, stats } = pipeline;
   const values = figuresOf(pipeline, recent);
   return h(
     "tbody",
@@ -47,7 +48,9 @@ export function rowsOf(pipeline, recent) {
         ]),
       ),
       h("td.state", null, h("div.row", null, stateBadge(stateOf(pipeline)), held(pipeline))),
-      FIGURES.map((label, nth) => h("td.number", { "data-label": label }, values[nth] ?? "–")),
+      FIGURES.map((label, nth) =>
+        h("td.number", { "data-label": label, class: { unknown: !stats } }, values[nth] ?? "–"),
+      ),
     ),
     trouble(pipeline),
   );
@@ -103,6 +106,7 @@ function trouble(pipeline) {
   const { name, error, note, next_restart_at: restart } = pipeline;
   const message = error?.message ?? note;
   if (!(message && isBroken(pipeline))) return null;
+  const packet = stateOf(pipeline) === "jammed" && PACKET_ID.exec(message)?.[0];
   const notice = h(
     "div.notice.bad",
     null,
@@ -110,6 +114,7 @@ function trouble(pipeline) {
     error?.hint && h("p", null, prose(error.hint)),
     h("p.row", null, [
       restart && h("span", null, "It starts again ", when(restart), "."),
+      packet && h("a", { href: link(["p", name, "packets", packet]) }, "Follow that packet"),
       h("a", { href: link(["p", name, "logs"]) }, "Read its log"),
     ]),
   );
