@@ -1,5 +1,6 @@
 // A pipeline's page: its header, what needs attention, and the chosen tab.
 
+import { ApiError } from "../../core/api.js";
 import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
 import { link } from "../../core/router.js";
@@ -9,6 +10,7 @@ import { lazy } from "../../parts/lazy.js";
 import { empty, shown } from "../../parts/states.js";
 import { badge } from "../../parts/text.js";
 import { header } from "./header.js";
+import { notices } from "./notices.js";
 import { TABS } from "./tabs.js";
 
 /** @import { Fields } from "../../core/router.js" */
@@ -22,6 +24,10 @@ class PipelinePage extends Component {
   /** @type {Fields} */
   query = {};
   pipeline = this.read("/pipelines/{name}", () => ({ name: this.params.name }), { every: 2000 });
+  approvals = this.read("/approvals", () => ({ brief: true }), { every: 15_000 });
+  /** The last start that the file's mistakes prevented.
+   * @type {{ name: string, pid: unknown, error: ApiError } | undefined} */
+  #refusal;
 
   /** @override */
   render() {
@@ -29,7 +35,13 @@ class PipelinePage extends Component {
       const back = h("a", { href: link([]) }, "See your pipelines");
       return empty("🔭", `There is no pipeline called ${this.params.name}`, back);
     }
-    const onchanged = () => this.pipeline.refresh();
+    const onchanged = (/** @type {CustomEvent} */ { detail }) => {
+      const { name } = this.params;
+      const pid = this.pipeline.value?.pid;
+      this.#refusal = detail instanceof ApiError ? { name, pid, error: detail } : undefined;
+      this.pipeline.refresh();
+      this.approvals.refresh();
+    };
     const page = shown(this.pipeline, (pipeline) => this.#page(pipeline));
     return h("div.stack", { key: this.params.name, onchanged }, page);
   }
@@ -38,10 +50,19 @@ class PipelinePage extends Component {
   #page(pipeline) {
     const { params, query } = this;
     const chosen = TABS.find(({ id }) => id === (params.tab ?? TABS[0].id));
-    const props = { ".name": params.name, ".pipeline": pipeline, ".params": params, ".query": query };
+    const props = {
+      ".name": params.name,
+      ".pipeline": pipeline,
+      ".params": params,
+      ".query": query,
+    };
     const links = TABS.map((tab) => tabLink(tab, pipeline, tab === chosen));
+    const approval = this.approvals.value?.approvals.find(({ name }) => name === pipeline.name);
+    const refusal = this.#refusal;
+    const isStillSo = refusal?.name === pipeline.name && refusal.pid === pipeline.pid;
     return [
       header(pipeline),
+      notices(pipeline, approval, isStillSo ? refusal.error : undefined),
       h("nav.tabs", { "aria-label": "Parts of this pipeline" }, links),
       chosen ? lazy(chosen, props) : empty("🧭", "There is no such tab", "Choose one above."),
     ];

@@ -1,0 +1,82 @@
+// One node of the live graph: what it is, its counters, and a badge that leads to what failed.
+
+import { h } from "../../core/dom.js";
+import { link, linkWith } from "../../core/router.js";
+import { count, plural, roughly } from "../../core/wording.js";
+import { emoji } from "../../parts/text.js";
+import { looksOf } from "../looks.js";
+
+/** @import { Counted } from "./traffic.js" */
+
+export const CARD = { width: 176, height: 80 };
+
+/**
+ * @param {import("../layout/layout.js").Box} box
+ * @param {Counted} node
+ * @param {{ name: string, isSelected: boolean, isDown: boolean }} about
+ */
+export function card({ x, y, width, height }, node, { name, isSelected, isDown }) {
+  const looks = looksOf(node);
+  const failure = failureAt(name, node);
+  const place = { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` };
+  const face = {
+    href: linkWith({ node: isSelected ? null : node.id }),
+    "aria-current": isSelected ? "true" : null,
+    title: `${node.label}\n${looks.caption}`,
+  };
+  return h(
+    "div.step",
+    {
+      key: node.id,
+      "data-node": node.id,
+      class: { failing: node.dead_lettered > 0, down: isDown },
+      style: { ...place, "--colour": looks.colour },
+    },
+    h("a.face", face, [
+      emoji(looks.emoji),
+      h("strong.clipped", null, node.label),
+      h("small.clipped", null, looks.caption),
+      h("span.counters", null, counters(node)),
+    ]),
+    failure &&
+      h(
+        "a.alarm",
+        {
+          href: failure.href,
+          class: failure.tone,
+          "aria-label": failure.text,
+          title: failure.text,
+        },
+        failure.short,
+      ),
+  );
+}
+
+/** What failed at a node and can be looked at. @param {string} name @param {Counted} node */
+export function failureAt(name, { id, kind, counts, dead_lettered: dead }) {
+  if (dead) {
+    const href = link(["p", name, "dlq"], { node: id });
+    const text = `${plural(dead, "dead letter")} at ${id}`;
+    return { href, text, tone: "bad", short: `${roughly(dead)} dead` };
+  }
+  if (kind !== "input" || !counts.failed) return null;
+  const href = link(["p", name, "packets"], { state: "rejected" });
+  const text = `${count(counts.failed)} rejected at ${id}`;
+  return { href, text, tone: "warn", short: `${roughly(counts.failed)} rejected` };
+}
+
+/** There is room for what went on, and for the most pressing of the rest. @param {Counted} node */
+function counters({ kind, counts, waiting, dead_lettered: dead }) {
+  /** @type {[number, string, string][]} */
+  const others = [
+    [waiting, "waiting", "info"],
+    [kind === "input" || dead ? 0 : counts.failed, "failed", "bad"],
+    [counts.retried, "retried", "warn"],
+    [counts.filtered, "filtered", "plain"],
+  ];
+  const [amount, word, tone] = others.find(([amount]) => amount) ?? [];
+  return [
+    h("span", null, h("b", null, roughly(counts.ok)), " ok"),
+    amount && h("span.toned", { class: tone }, `${roughly(amount)} ${word}`),
+  ];
+}

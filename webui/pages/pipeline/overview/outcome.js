@@ -1,0 +1,78 @@
+// Follow a packet that was just sent, until it has settled.
+
+import { Component } from "../../../core/component.js";
+import { h } from "../../../core/dom.js";
+import { link } from "../../../core/router.js";
+import { duration, plural } from "../../../core/wording.js";
+import { problem } from "../../../parts/states.js";
+import { prose, stateBadge } from "../../../parts/text.js";
+
+/** @typedef {{ packet_id: string, state: string, duplicate?: boolean }} Sent */
+/** @typedef {import("../../../core/api.js").Got<"/pipelines/{name}/packets/{packet_id}">} Trace */
+
+const SETTLED = ["delivered", "filtered", "dead_lettered", "rejected"];
+const MOST_STEPS = 12;
+
+class Outcome extends Component {
+  name = "";
+  /** @type {Sent} */
+  sent = { packet_id: "", state: "" };
+  /** @type {Trace | undefined} */
+  #last;
+  trace = this.read(
+    "/pipelines/{name}/packets/{packet_id}",
+    () => (this.#isOver() ? null : { name: this.name, packet_id: this.sent.packet_id }),
+    { every: 1000 },
+  );
+
+  /** @override */
+  render() {
+    const { packet_id: id, state } = this.sent;
+    if (this.#wasPassedOver()) {
+      const why = this.sent.duplicate ? "as a duplicate" : "since its filter does not match";
+      return h("p.notice.plain", null, `The input passed it over ${why}, and kept nothing.`);
+    }
+    this.#last = this.trace.value ?? this.#last;
+    if (this.trace.value && this.#isOver()) this.update();
+    const packet = this.#last?.packet;
+    const message = packet?.error?.message;
+    return h("div.notice.plain", null, [
+      h("div.row", null, [
+        stateBadge(packet?.state ?? state),
+        this.#last && progress(this.#last),
+        h("a", { href: link(["p", this.name, "packets", id]) }, "Inspect it"),
+      ]),
+      this.#last && trail(this.#last),
+      typeof message === "string" && h("p.bad.toned", null, prose(message.slice(0, 500))),
+      this.trace.error && problem(this.trace.error),
+    ]);
+  }
+
+  #wasPassedOver() {
+    return this.sent.duplicate || this.sent.state === "filtered";
+  }
+
+  #isOver() {
+    return this.#wasPassedOver() || SETTLED.includes(this.#last?.packet?.state ?? "");
+  }
+}
+
+customElements.define("pipo-outcome", Outcome);
+
+/** @param {Trace} trace */
+function progress({ packet }) {
+  if (!packet) return null;
+  const { state, node, copies, updated_at: end, received_at: start } = packet;
+  const where = SETTLED.includes(state) ? `after ${duration(end - start)}` : node && `at ${node}`;
+  return h("span.grow", null, where, copies > 0 && ` in ${plural(copies, "copy", "copies")}`);
+}
+
+/** @param {Trace} trace */
+function trail({ steps }) {
+  const names = steps
+    .map(({ node }) => node)
+    .filter((node, nth, all) => node && node !== all[nth - 1]);
+  const shown = names.length > MOST_STEPS ? ["…", ...names.slice(-MOST_STEPS)] : names;
+  const items = shown.map((name) => h("li.mono", null, name));
+  return h("ol.row.trail", { "aria-label": "Its way" }, items);
+}
