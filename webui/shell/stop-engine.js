@@ -29,7 +29,9 @@ customElements.define("pipo-stop-engine", StopEngine);
 async function stop() {
   const { pipelines } = await get("/pipelines");
   const live = pipelines.filter(({ pid }) => pid !== null);
-  const staying = live.filter(({ detached, state }) => detached || state === "unreachable");
+  const staying = live.filter(
+    (each) => each.detached || each.foreground || each.state === "unreachable",
+  );
   const draining = live.filter((each) => !staying.includes(each));
   const body = [
     !live.length && h("p", null, "No pipeline is running."),

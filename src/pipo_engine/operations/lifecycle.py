@@ -100,6 +100,7 @@ class Info(TypedDict):
     socket: str | None
     listen: int | None
     detached: bool
+    foreground: bool  # it runs under `pipo run`, and no engine restarts or ends it
     ttl: str | None
     adopted: bool
     started_at: str | None

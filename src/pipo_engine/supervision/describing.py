@@ -24,6 +24,7 @@ def info_of(pipeline: Pipeline, home: Home) -> Info:
         "socket": entry.socket if entry else None,
         "listen": entry.listen if entry else wish.options.listen,
         "detached": wish.options.detached,
+        "foreground": bool(process) and not wish.is_supervised,
         "ttl": wish.options.ttl,
         "adopted": bool(process) and pipeline.is_adopted,
         "started_at": entry.started_at if entry else None,
