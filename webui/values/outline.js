@@ -21,6 +21,7 @@ const MOST_OF_ONE = 300;
 const MOST_LINES = 1500;
 // About how many lines come into view by themselves, at first and with each click.
 const UNFOLDED = 30;
+const LARGEST_UNASKED = 15;
 
 /** @param {string} id @param {string | number} key */
 const below = (id, key) => `${id}/${JSON.stringify(key)}`;
@@ -36,7 +37,7 @@ export class Outline {
   /** @param {unknown} root @param {string[]} marked paths
    * @returns {{ lines: Line[], isCut: boolean }} */
   of(root, marked) {
-    const marks = this.#marks(marked);
+    const marks = this.#marks(root, marked);
     if (isNest(root) && !this.#isOpen.has("")) this.#unfold("", root);
     /** @type {Line[]} */
     const lines = [];
@@ -89,7 +90,8 @@ export class Outline {
     const waiting = [{ id, value }];
     for (const next of waiting) {
       const entries = this.#entries(next.id, next.value);
-      if (next.id !== id && (entries.length > room || this.#isOpen.has(next.id))) continue;
+      const fits = entries.length <= Math.min(room, LARGEST_UNASKED);
+      if (next.id !== id && (!fits || this.#isOpen.has(next.id))) continue;
       room -= entries.length;
       this.#isOpen.set(next.id, true);
       for (const [key, each] of entries) {
@@ -98,13 +100,18 @@ export class Outline {
     }
   }
 
-  /** Also opens the way to each, unless someone has folded it. @param {string[]} paths */
-  #marks(paths) {
+  /** Also opens the way to each, unless someone has folded it.
+   * @param {unknown} root @param {string[]} paths */
+  #marks(root, paths) {
     /** @type {Map<string, Line["mark"]>} */
     const marks = new Map();
     for (const path of paths) {
       let id = "";
+      let value = root;
       for (const key of keysOf(path)) {
+        if (!isNest(value)) break;
+        if (!marks.has(id) && !this.#spans.has(id)) this.#bringIntoView(id, value, key);
+        value = value[key];
         marks.set(id, "within");
         if (id && !this.#isOpen.has(id)) this.#isOpen.set(id, true);
         id = below(id, key);
@@ -112,6 +119,15 @@ export class Outline {
       marks.set(id, "here");
     }
     return marks;
+  }
+
+  /** @param {string} id @param {object} value @param {string | number} key */
+  #bringIntoView(id, value, key) {
+    const size = this.#size(value);
+    const at = typeof key === "number" ? key : this.#namesOf(value).indexOf(key);
+    if (at < this.#span(id, size).to || at >= size) return;
+    const to = Math.min(at + FIRST_PAGE / 2, size);
+    this.#spans.set(id, { from: to - FIRST_PAGE, to });
   }
 
   /** Those in view. @param {string} id @param {any} value @returns {[string | number, unknown][]} */

@@ -3,7 +3,8 @@
 import { Component } from "../../../core/component.js";
 import { h } from "../../../core/dom.js";
 import { link } from "../../../core/router.js";
-import { empty, problem } from "../../../parts/states.js";
+import { empty } from "../../../parts/states.js";
+import { prose } from "../../../parts/text.js";
 import "./inspector/inspector.js";
 import "./list/list.js";
 
@@ -22,11 +23,10 @@ class Packets extends Component {
   /** @override */
   render() {
     const { pipeline, params, query } = this;
-    if (!pipeline.stats && pipeline.version === null) {
-      return [
-        pipeline.fault && pipeline.fault.code !== "not_found" && problem(pipeline.fault),
-        empty("🌱", "No packets yet", "Start the pipeline, and each packet will be listed here."),
-      ];
+    if (!pipeline.stats) {
+      const { message = "", hint = "start the pipeline" } = pipeline.fault ?? {};
+      const why = [message, hint].map((text) => h("p", null, prose(text)));
+      return empty("🌱", "No packets to show", why);
     }
     if (!params.id) {
       this.#lastQuery = query;

@@ -14,6 +14,10 @@ const STEP_NAMES = new Map([
 /** As its author knows it. @param {string | null | undefined} cursor */
 export const stepName = (cursor) => STEP_NAMES.get(cursor ?? "") ?? cursor ?? "";
 
+/** In a sentence, where "at delivered" would mislead. @param {string | null | undefined} cursor */
+export const placeName = (cursor) =>
+  stepName(cursor) === "delivered" ? "the delivery check" : stepName(cursor);
+
 /** @param {Packet} packet */
 export const isSettled = ({ state }) =>
   ["delivered", "filtered", "dead_lettered", "rejected"].includes(state);

@@ -28,10 +28,10 @@ export function viewer(value, label, marked) {
 export function dataAt(step, before) {
   const { data, changed_paths: changed = [], removed_paths: removed = [] } = step;
   if (data === undefined) {
-    const isWanted = step.error && before !== undefined;
+    const isWanted = step.error !== null && before !== undefined;
     return isWanted && fold("The data that it was given", () => viewer(before, "data"));
   }
-  if (before === undefined && step.event !== "packet.branched") {
+  if (before === undefined && ["packet.accepted", "packet.rejected"].includes(step.event)) {
     return viewer(data, "the data as it came in");
   }
   const changes = [...changed, ...removed].map((path) => change(path, before, data));

@@ -109,7 +109,7 @@ class Inspector extends Component {
 
   /** @param {Shapes["Trace"]} trace */
   #purged(trace) {
-    const { at, detail } = /** @type {{ at: number, detail: any }} */ (trace.purged);
+    const { at, detail } = /** @type {any} */ (trace.purged);
     const told = `${detail.by} purged this dead letter on ${moment(at)}. Only this record is left.`;
     return [
       empty("🧹", "Purged", h("p", null, told)),

@@ -7,7 +7,7 @@ import { duration, moment, plural } from "../../../../core/wording.js";
 import { badge } from "../../../../parts/text.js";
 import { when } from "../../../../parts/time.js";
 import { rerun } from "../actions/rerun.js";
-import { stepName } from "../standing.js";
+import { placeName, stepName } from "../standing.js";
 import { dataAt } from "./data.js";
 import { told } from "./events.js";
 import { failure, incidents } from "./incidents.js";
@@ -112,8 +112,15 @@ class Timeline extends Component {
 
   /** @param {NonNullable<Unit["pending"]>} pending */
   #pending(pending) {
-    const since = h("span.soft", null, "it is here now, and came ", when(pending.since));
-    const heading = h("div.heading", null, h("h3", null, stepName(pending.node)), since);
+    // The step that gave up on it has just said where it is.
+    if (this.unit.packet.error && !pending.notes.length) return null;
+    const since = h("span.soft", null, "got here ", when(pending.since));
+    const heading = h(
+      "div.heading",
+      null,
+      h("h3", null, "Now at ", placeName(pending.node)),
+      since,
+    );
     return h("li.step.info.now", null, heading, incidents(pending));
   }
 }

@@ -5,7 +5,7 @@ import { duration, plural } from "../../../../core/wording.js";
 import { emoji, prose } from "../../../../parts/text.js";
 import { when } from "../../../../parts/time.js";
 import { ackDeadline } from "../actions/buttons.js";
-import { isSettled, packetLink, stepName } from "../standing.js";
+import { isSettled, packetLink, placeName } from "../standing.js";
 
 /** @import { Content } from "../../../../core/dom.js" */
 /** @import { Scene, Unit } from "./inspector.js" */
@@ -48,7 +48,7 @@ export function findingOf(unit, scene) {
 /** @param {Unit} unit @param {Scene} scene @returns {Finding} */
 function ofSettled({ packet, steps }, { pipeline }) {
   const last = steps.at(-1);
-  const step = stepName(String(packet.error?.node ?? last?.node ?? packet.node ?? ""));
+  const step = placeName(String(packet.error?.node ?? last?.node ?? packet.node ?? ""));
   const attempts = Number(packet.error?.attempts ?? 0);
   const tried = attempts > 1 && `It was tried ${attempts} times. `;
   if (packet.state === "rejected") {
@@ -85,7 +85,7 @@ function ofSettled({ packet, steps }, { pipeline }) {
 /** @param {Unit} unit @param {Scene} scene @returns {Finding} */
 function ofPending(unit, { pipeline }) {
   const { packet, pending } = unit;
-  const step = stepName(packet.node);
+  const step = placeName(packet.node);
   const halted =
     (pipeline.pid === null && "The pipeline is not running. It goes on at the next start.") ||
     (pipeline.status === "paused" && "The pipeline is paused. It goes on when that resumes.");
@@ -133,7 +133,8 @@ function ofFanOut(unit, scene) {
     leaves.find(({ packet }) => !isSettled(packet));
   if (worst) {
     const found = findingOf(worst, scene);
-    return { error: worst.packet.error, ...found, title: `A copy: ${found.title}`, more };
+    const title = `A copy is ${found.title[0].toLowerCase()}${found.title.slice(1)}`;
+    return { error: worst.packet.error, ...found, title, more };
   }
   return unit.packet.state === "filtered"
     ? { tone: "plain", picture: "🧺", title: "Filtered out", more }

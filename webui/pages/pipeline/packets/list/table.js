@@ -6,7 +6,7 @@ import { plural } from "../../../../core/wording.js";
 import { prose, stateBadge } from "../../../../parts/text.js";
 import { when } from "../../../../parts/time.js";
 import { resolve } from "../actions/resolve.js";
-import { isResolvable, isSettled, packetLink, stepName } from "../standing.js";
+import { isResolvable, isSettled, packetLink, placeName } from "../standing.js";
 
 /** @import { Content } from "../../../../core/dom.js" */
 /** @typedef {import("../../../../core/api.js").Shapes["ListedPacket"]} Packet */
@@ -63,7 +63,7 @@ export function withheldNotice(why, more) {
 /** @param {Packet} packet @param {Setting} setting */
 function row(packet, setting) {
   const { packet_id: id, state } = packet;
-  const step = stepName(packet.node);
+  const step = placeName(packet.node);
   const place = step && !["delivered", "branched"].includes(state) && `at ${step}`;
   return h(
     "tr",
