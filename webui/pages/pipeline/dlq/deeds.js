@@ -5,6 +5,7 @@ import { h } from "../../../core/dom.js";
 import { plural } from "../../../core/wording.js";
 import { ask } from "../../../parts/dialogs.js";
 import { toast, toastError } from "../../../parts/toasts.js";
+import { versionChoice } from "../../../parts/version-choice.js";
 
 /**
  * @typedef {object} Desk what every button on the page needs to know
@@ -55,7 +56,8 @@ function replay(desk, choice) {
     body: [
       choice.cause && h("pre", null, choice.cause),
       h("p", null, `${each} runs again from the step that failed, calls and costs included.`),
-      choice.oldestVersion < desk.version && versionChoice(desk.version, choice.count),
+      choice.oldestVersion < desk.version &&
+        versionChoice(desk.version, `The version that ${each.toLowerCase()} failed on`),
       desk.isPaused && h("p.soft", null, "The pipeline is paused: nothing runs until it resumes."),
     ],
     agree: "Replay",
@@ -93,23 +95,4 @@ function purge(desk, choice) {
 /** @param {Desk} desk @param {Choice} choice */
 function argumentsFor({ name, asOf }, { which }) {
   return "ids" in which ? { name, ...which } : { name, ...which, as_of: asOf };
-}
-
-/** @param {number} version @param {number} amount */
-function versionChoice(version, amount) {
-  /** @param {string} value @param {string} label */
-  const option = (value, label) =>
-    h(
-      "label.choice",
-      null,
-      h("input", { type: "radio", name: "version", value, checked: value === "current" }),
-      label,
-    );
-  return h(
-    "fieldset.stack.tight.dlq-versions",
-    null,
-    h("legend", null, "The pipeline has changed since. Run on"),
-    option("current", `v${version}, the current version`),
-    option("own", `The version that ${amount === 1 ? "it" : "each"} failed on`),
-  );
 }

@@ -48,10 +48,11 @@ class Dlq extends Component {
   /** @override */
   drawn() {
     const { stats, version } = this.pipeline;
-    const known = this.#groups.value;
-    if (!known || !stats) return;
-    const isStale = stats.dead_lettered !== known.total || (version ?? 0) > (known.version ?? 0);
-    if (isStale && performance.now() - this.#askedAt > 1000 + known.total * REST_MS_A_LETTER) {
+    const { value: known, error } = this.#groups;
+    const hasNews =
+      known && (stats?.dead_lettered !== known.total || (version ?? 0) > (known.version ?? 0));
+    const rest = 1000 + (known?.total ?? 0) * REST_MS_A_LETTER;
+    if ((hasNews || error?.isPassing) && performance.now() - this.#askedAt > rest) {
       this.#refresh();
     }
   }
@@ -122,11 +123,7 @@ class Dlq extends Component {
     return empty(
       "📭",
       "No dead letters",
-      h(
-        "p",
-        null,
-        "A packet that fails for good waits here, so you can fix the cause and replay it.",
-      ),
+      h("p", null, "Packets that fail for good wait here, ready to be replayed."),
       h("a.button", { href: link(["p", this.name, "packets"]) }, "See the packets"),
     );
   }
