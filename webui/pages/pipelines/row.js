@@ -4,6 +4,7 @@ import { sparkline } from "../../charts/sparkline.js";
 import { h } from "../../core/dom.js";
 import { link } from "../../core/router.js";
 import { count, duration, plural } from "../../core/wording.js";
+import { chained } from "../../parts/chained.js";
 import { badge, prose, stateBadge } from "../../parts/text.js";
 import { when } from "../../parts/time.js";
 import { isBroken, isUp, stateOf } from "./standing.js";
@@ -13,7 +14,6 @@ import { isBroken, isUp, stateOf } from "./standing.js";
 
 const FIGURES = ["Throughput", "Pending", "Delivered", "Dead letters"];
 const PACKET_ID = /\b[0-9A-Z]{26}\b/;
-const MOST_CHAINED = 3;
 const WORTH_AN_AGE_MS = 1000;
 
 export function headings() {
@@ -76,15 +76,6 @@ function figuresOf({ name, stats }, recent) {
 /** @param {number} packets @param {string} href */
 function amount(packets, href) {
   return packets ? h("a.amount", { href }, count(packets)) : h("span.soft", null, "0");
-}
-
-/** @param {string} relation @param {string[]} names */
-function chained(relation, names) {
-  const links = names
-    .slice(0, MOST_CHAINED)
-    .map((name, nth) => [nth > 0 && ", ", h("a", { href: link(["p", name]) }, name)]);
-  const more = names.length > MOST_CHAINED && ` and ${names.length - MOST_CHAINED} more`;
-  return names.length > 0 && h("span", null, `${relation} `, links, more);
 }
 
 /** What waits for a person. @param {Listed} pipeline */
