@@ -20,34 +20,32 @@ useStyles(import.meta.url);
 export function proposalCard(proposal, { isOpen, toggle, namesPipeline }) {
   const { id, pipeline, state, held_for_approval: isHeld, changed_paths } = proposal;
   const label = isOpen ? "Close" : isHeld ? "Review" : "Details";
-  const heading = h(
-    "div.row",
+  const standing = isUndecided(proposal)
+    ? badge(isHeld ? "warn" : "plain", h("i.dot"), isHeld ? "held" : "outdated")
+    : stateBadge(state);
+  const owner =
+    namesPipeline && h("strong", null, h("a", { href: link(["p", pipeline, "feed"]) }, pipeline));
+  const by = author(proposal.author, proposal.author_kind);
+  const summary = h(
+    "div.stack",
     null,
-    isUndecided(proposal)
-      ? badge(isHeld ? "warn" : "plain", h("i.dot"), isHeld ? "held" : "outdated")
-      : stateBadge(state),
-    namesPipeline && h("a", { href: link(["p", pipeline, "feed"]) }, pipeline),
     h(
-      "small",
+      "div.row",
       null,
-      author(proposal.author, proposal.author_kind),
-      ` on v${proposal.base_version} · `,
-      when(proposal.created_at),
+      owner,
+      standing,
+      changeSize(proposal),
+      h("small.mono", null, quoted(changed_paths.join(", "))),
     ),
-    h("span.grow"),
-    changeSize(proposal),
-    h(
-      "a.button.small",
-      { href: toggle, "aria-expanded": isOpen, class: { primary: isHeld && !isOpen } },
-      label,
-    ),
+    h("p", null, quoted(proposal.reason)),
+    h("small", null, by, ` · on v${proposal.base_version} · `, when(proposal.created_at)),
   );
-  const paths = changed_paths.length > 0 && h("small.mono", null, quoted(changed_paths.join(", ")));
+  const opener = { href: toggle, "aria-expanded": isOpen, class: { primary: isHeld && !isOpen } };
+  const whole = { key: `${state} ${isHeld}`, ".name": pipeline, ".proposalId": id };
   return h(
     "article.card.stack.proposal-card",
     { key: id },
-    h("div.stack.tight", null, heading, h("strong", null, quoted(proposal.reason)), paths),
-    isOpen &&
-      h("pipo-proposal.stack", { key: `${state} ${isHeld}`, ".name": pipeline, ".proposalId": id }),
+    h("header", null, summary, h("a.button.small", opener, label)),
+    isOpen && h("pipo-proposal.stack", whole),
   );
 }

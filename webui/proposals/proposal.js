@@ -72,8 +72,7 @@ class Proposal extends Component {
       "div.row.end",
       null,
       h("small", null, note || "Once it is applied, new packets use it."),
-      h("button.danger", reject, "Reject"),
-      h("button.primary", apply, "Apply"),
+      h("div.row", null, h("button.danger", reject, "Reject"), h("button.primary", apply, "Apply")),
     );
   }
 

@@ -16,7 +16,7 @@ export function autoApprove(isOn, refresh) {
   });
   const meaning = isOn
     ? h("p.bad.toned", null, "On: any agent with the author scope can run any program as you.")
-    : h("p.soft", null, "Off: nothing that an agent writes runs until you approve it.");
+    : h("p.soft", null, "Off: a pipeline that an agent writes starts only once you approve it.");
   const control = {
     type: "button",
     role: "switch",

@@ -49,7 +49,7 @@ class Review extends Component {
         const files = h(
           "section.stack.in-stored-order",
           { "aria-label": "Files" },
-          approval.contents?.map(file),
+          approval.contents?.toSorted(pipelineFirst).map(file),
         );
         return [heading(approval, now), h("div.sides", null, files, this.#verdict(approval, now))];
       }),
@@ -79,7 +79,7 @@ class Review extends Component {
       obstacle
         ? notice("bad", "It cannot be approved as it is", [obstacle.message, obstacle.hint])
         : effects(approval.reach ?? []),
-      notice("bad", "Unseen characters, shown like ⟨U+200B⟩", contents.flatMap(firstUnseen)),
+      notice("bad", "It holds unseen characters", contents.flatMap(firstUnseen)),
       hasChanged
         ? notice(
             "warn",
@@ -170,6 +170,11 @@ function heading({ name, by, reason, requested_at, file: path }, now) {
     ([label, value]) => value && [h("dt", null, label), h("dd", null, value)],
   );
   return [h("div.row", null, h("h1", null, name), approvalBadge(now)), h("dl.facts", null, rows)];
+}
+
+/** @param {Shapes["Content"]} a @param {Shapes["Content"]} b */
+function pipelineFirst(a, b) {
+  return Number(b.path.endsWith(".pipo")) - Number(a.path.endsWith(".pipo"));
 }
 
 /** @param {Shapes["Content"]} content */

@@ -23,6 +23,7 @@ class Connect extends Component {
   #names = new Map();
   answered = "";
   requests = this.read("/oauth/requests", () => ({}), { every: 3000 });
+  approvals = this.read("/approvals", () => ({ brief: true }));
 
   /** @override */
   render() {
@@ -52,7 +53,7 @@ class Connect extends Component {
     const terms = form(
       async (_, element) =>
         this.#leave(id, await post("/oauth/requests/{id}/approve", { id, ...termsIn(element) })),
-      scopeField(request),
+      scopeField(request, this.approvals.value?.auto_approve ?? false),
       pipelinesField(request),
       nameField(request, this.#names.get(id) ?? "", (name) => {
         this.#names.set(id, name);

@@ -9,12 +9,16 @@ import { badge } from "../../parts/text.js";
 const SCOPES = {
   read: "See pipelines, packets and events, and test a pipeline's text.",
   operate: "Also pause, resume, push, replay, rerun and resolve.",
-  edit: "Also propose changes, and roll back. What a pipeline's policy permits applies at once.",
+  edit: "Also change pipelines and roll them back, often with no approval.",
   author: "Also write new pipelines, and start them once they are approved.",
 };
 
-/** @param {Request} request */
-export function scopeField({ scopes, scope: asked }) {
+const UNREAD_AUTHORING =
+  "Also write and start pipelines. Auto-approve is on, so it can run any program as you.";
+
+/** @param {Request} request @param {boolean} isAutoApproved */
+export function scopeField({ scopes, scope: asked }, isAutoApproved) {
+  const meanings = isAutoApproved ? { ...SCOPES, author: UNREAD_AUTHORING } : SCOPES;
   const choices = scopes.map((scope) =>
     h(
       "label.choice.option",
@@ -26,7 +30,7 @@ export function scopeField({ scopes, scope: asked }) {
         h("strong", null, scope),
         " ",
         scope === asked && badge("plain", "asked for"),
-        h("small.block", null, SCOPES[scope]),
+        h("small.block", null, meanings[scope]),
       ),
     ),
   );

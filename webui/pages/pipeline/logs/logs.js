@@ -18,7 +18,8 @@ useStyles(import.meta.url);
 
 const MOST_SHOWN = 1000;
 const NEAR_THE_END_PX = 24;
-const LEVELS = ["debug", "info", "warn", "error"];
+// The engine's lines tell of crashes, so no level hides them.
+const LEVELS = ["debug", "info", "warn", "error", "engine"];
 const FLOORS = { "": "All", info: "Info", warn: "Warnings", error: "Errors" };
 
 class Logs extends Component {
@@ -94,7 +95,11 @@ class Logs extends Component {
       }),
       h("nav.segments", { "aria-label": "Lowest level" }, floors),
       h("span.grow"),
-      this.frozen ? badge("plain", "standing still") : badge("good", h("i.dot"), "live"),
+      h(
+        "span.wide-only",
+        null,
+        this.frozen ? badge("plain", "standing still") : badge("good", h("i.dot"), "live"),
+      ),
       h("button", { type: "button", onclick: toggle }, this.frozen ? "Follow" : "Freeze"),
     );
   }

@@ -7,7 +7,7 @@ import { size } from "../../../core/wording.js";
 /**
  * @typedef {object} Entry
  * @property {number} number counts up
- * @property {string} level `gap` for a note on what is not shown
+ * @property {string} level also `engine`, and `gap` for a note on what is not shown
  * @property {string} text
  * @property {string} [at] left out for a line that Pipo did not write, such as a stack trace's
  */
@@ -17,7 +17,7 @@ const MOST_CHARACTERS = 2_000_000;
 const PAGE_BYTES = 256 * 1024;
 const LINES_AT_FIRST = 1000;
 const LINES_IN_A_FLOOD = 200;
-const LINE = /^(\d{4}-[01]\d-[0-3]\dT[\d:.]+Z) (DEBUG|INFO|WARN|ERROR) +\[[^\]]*\] /;
+const LINE = /^(\d{4}-[01]\d-[0-3]\dT[\d:.]+Z) (DEBUG|INFO|WARN|ERROR|ENGINE) +\[[^\]]*\] /;
 
 export class Tail {
   /** @type {Entry[]} */
@@ -53,7 +53,7 @@ export class Tail {
     this.#place = { file, next };
     for (const line of lines) {
       const [head = "", at, level] = LINE.exec(line) ?? [];
-      const above = this.#entries.at(-1)?.level.replace("gap", "info") ?? "info";
+      const above = this.#entries.at(-1)?.level.replace(/gap|engine/, "info") ?? "info";
       this.#add(level?.toLowerCase() ?? above, line.slice(head.length), at);
     }
     let room = MOST_CHARACTERS;
