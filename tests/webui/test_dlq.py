@@ -152,6 +152,15 @@ def test_new_letters_appear_and_a_stopped_pipeline_still_shows_them(office, ui):
     expect(office.group("stamp")).to_contain_text("no date in at: day x0")
 
 
+def test_an_address_narrows_the_groups_to_one_step(office, ui):
+    office.fail(at=1, due=1, dead=2)
+    ui.open(f"/p/{office.name}/dlq?node=plan")
+    expect(ui.page.locator(".cause .traits code")).to_have_text(["plan"])
+    expect(ui.button("Purge all")).to_have_count(0)
+    ui.page.get_by_role("link", name="Show every step").click()
+    expect(ui.page.locator(".cause")).to_have_count(2)
+
+
 def test_a_line_leads_to_packets_that_wait_for_a_decision(engine, ui):
     office = Office(engine, ui, then="block")
     office.fail(at=1, dead=0)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pipo_runner.flow.lifecycle import PENDING
 from pipo_runner.history.dead_letters import bounds_of_group
 from pipo_runner.history.previews import previews_of
 from pipo_runner.history.reading import Reader
@@ -25,7 +26,7 @@ def page_of(
     if id := args.search and id_beginning(args.search, reader):
         first_id, end_id = max(first_id, id), min(end_id, id + _AFTER_EVERY_ID)
     bounds = {
-        "state": args.state,
+        "state": " ".join(PENDING) if args.state == "pending" else args.state,
         "also": "copy" if args.state in _WAITING_FOR_SOMEONE else None,
         "first_id": first_id,
         "end_id": end_id,

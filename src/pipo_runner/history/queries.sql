@@ -39,9 +39,10 @@ json_object(
     and (instr(:wordings, substr(error, 19, 8)) > 0) = :is_one)
 
 -- name: listed
+-- :state may name several.
 select case when :kind is null then (
     select coalesce(sum(units), 0) from counts
-    where state = coalesce(:state, state) and (kind = 'packet' or kind = :also)
+    where (:state is null or instr(:state, state)) and (kind = 'packet' or kind = :also)
 ) else (
     select count(*) from units where state = :state and kind = 'packet' and {in_group}
 ) end
@@ -63,7 +64,7 @@ with edge as materialized (
     ) as first
 ), listed as (
     select distinct state, kind from counts
-    where state = coalesce(:state, state) and (kind = 'packet' or kind = :also) and units
+    where (:state is null or instr(:state, state)) and (kind = 'packet' or kind = :also) and units
 ), page as materialized (
     select unit.number from edge cross join listed cross join units as unit
     where unit.number in (

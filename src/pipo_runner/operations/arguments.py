@@ -69,6 +69,7 @@ ListedState = Literal[
     "escalated",
     "blocked",
     "branched",
+    "pending",  # any that has not settled
 ]
 RangeName = Literal["15m", "1h", "24h", "7d"]
 Name = Annotated[str, Limits(minLength=1, maxLength=200)]

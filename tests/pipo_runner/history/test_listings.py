@@ -52,6 +52,12 @@ def test_pages_give_each_packet_once_and_the_newest_first(journal, history, stat
     assert ({page["total"] for page in pages}, len(pages)) == ({len(wanted)}, len(wanted) / 2)
 
 
+def test_pending_lists_every_packet_that_has_not_settled(journal, history):
+    made = [journal.packet(each) for each in ("writing", "delivered", "blocked", "branched")]
+    page = history.packets(Packets(state="pending"))
+    assert (ids(page), page["total"]) == ([made[3], made[2], made[0]], 3)
+
+
 def test_paging_goes_on_after_a_packet_that_has_been_removed(journal, history):
     first, second, _ = (journal.packet("dead_lettered") for _ in range(3))
     journal.db.execute("delete from units where id = ?", [second])

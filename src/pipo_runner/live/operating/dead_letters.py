@@ -13,12 +13,12 @@ from pipo_runner.journal.rows import event_row
 from pipo_runner.journal.statements import Statement, add_purge
 from pipo_runner.live.operating.finding import (
     MOST_LISTED,
-    PORTION,
     Families,
     families_of,
     graph_of,
     in_portions,
     numbers_of_packets,
+    portions_of,
     refusal,
 )
 from pipo_runner.live.parts import Parts
@@ -100,10 +100,8 @@ async def _chosen(parts: Parts, args: Purge, progress: Progress) -> AsyncIterato
     if args.group:
         path = parts.setting.home.journal_of(parts.versions.in_force.plan.name)
         numbers = await parts.threads.run(numbers_in_group, path, args.group)
-        for done in range(0, len(numbers), PORTION):
-            parts.steering.require_running()
-            yield numbers[done : done + PORTION]
-            progress(min(done + PORTION, len(numbers)), len(numbers))
+        for portion in portions_of(parts, numbers, progress):
+            yield portion
         return
     finding = partial(parts.journal.extent, ("dead_lettered", ""), last=None, since=None)
     async for numbers in in_portions(parts, await parts.threads.run(finding), progress):

@@ -1,6 +1,6 @@
 """Find the units and versions that an operation is about. Call these only `exclusively`."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
 from pipo_lang.errors import PipoError
@@ -14,18 +14,18 @@ from pipo_runner.operations.handling import OperationError, Progress
 
 __all__ = [
     "MOST_LISTED",
-    "PORTION",
     "Families",
     "families_of",
     "graph_of",
     "in_portions",
     "numbers_of",
     "numbers_of_packets",
+    "portions_of",
     "refusal",
 ]
 
 MOST_LISTED = 100
-PORTION = 200
+_PORTION = 200
 
 # Each packet with its copies, and why they cannot be restored, if so.
 Families = list[tuple[list[Unit], PipoError | None]]
@@ -70,12 +70,20 @@ async def families_of(parts: Parts, numbers: Sequence[int]) -> Families:
 async def in_portions(parts: Parts, extent: Extent, progress: Progress) -> AsyncIterator[list[int]]:
     """Packet numbers, oldest first. By the time they are looked at, a packet may have moved on."""
     done = 0
-    while numbers := await parts.threads.run(parts.journal.packets_in, extent, PORTION):
+    while numbers := await parts.threads.run(parts.journal.packets_in, extent, _PORTION):
         parts.steering.require_running()
         yield numbers
         done += len(numbers)
         extent = extent._replace(after=numbers[-1])
         progress(done, max(done, extent.total))
+
+
+def portions_of(parts: Parts, numbers: list[int], progress: Progress) -> Iterator[list[int]]:
+    """The same for numbers that are known already."""
+    for done in range(0, len(numbers), _PORTION):
+        parts.steering.require_running()
+        yield numbers[done : done + _PORTION]
+        progress(min(done + _PORTION, len(numbers)), len(numbers))
 
 
 async def graph_of(parts: Parts, version: int) -> Graph:

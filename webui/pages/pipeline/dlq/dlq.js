@@ -2,7 +2,7 @@
 
 import { Component } from "../../../core/component.js";
 import { h } from "../../../core/dom.js";
-import { link } from "../../../core/router.js";
+import { link, linkWith } from "../../../core/router.js";
 import { useStyles } from "../../../core/styles.js";
 import { count, plural } from "../../../core/wording.js";
 import { empty, problem, shown } from "../../../parts/states.js";
@@ -86,14 +86,29 @@ class Dlq extends Component {
     const oldestVersion = leftOut ? 1 : Math.min(...groups.map((group) => group.oldest_version));
     const everything = { which: { all: /** @type {const} */ (true) }, count: total, oldestVersion };
     const causes = leftOut ? `over ${count(groups.length)} causes` : plural(groups.length, "cause");
-    const named = groups.map((group) => ({ name: keyOf(group.id), group }));
+    const { node } = this.query;
+    const chosen = groups.filter((group) => !node || stepOf(group) === node);
+    const named = chosen.map((group) => ({ name: keyOf(group.id), group }));
     return [
       h(
         "div.row.between",
         null,
         h("h2", null, deadLetters(total), h("span.soft", null, ` with ${causes}`)),
-        deedButtons(desk, everything, { suffix: " all" }),
+        !node && deedButtons(desk, everything, { suffix: " all" }),
       ),
+      node &&
+        h(
+          "p.notice.info",
+          null,
+          h(
+            "span",
+            null,
+            chosen.length ? "Showing only those at " : "None are listed at ",
+            h("code", null, node),
+            ". ",
+            h("a", { href: linkWith({ node: null }) }, "Show every step"),
+          ),
+        ),
       !desk.canAct && h("p.notice.plain", null, "Start the pipeline to replay or purge them."),
       this.#order.of(named, this).map(({ group }) => groupCard(group, desk, this.query)),
       leftOut > 0 && h("p.soft", null, `Smaller groups hold ${deadLetters(leftOut)} more.`),
@@ -130,3 +145,8 @@ class Dlq extends Component {
 }
 
 customElements.define("pipo-dlq", Dlq);
+
+/** The graph draws the check as part of the output. @param {Shapes["DlqGroup"]} group */
+function stepOf({ node }) {
+  return node === "delivered" ? "output" : node;
+}
