@@ -6,6 +6,8 @@
 
 export const MARGIN = 32;
 const LARGEST = 2;
+const COMFORTABLE = 0.8;
+const READABLE = 0.65;
 const SMALLEST = 0.25;
 
 /** All of it in the middle, or its beginning if it would be smaller than `least`.
@@ -16,6 +18,12 @@ export function fitted(drawing, frame, least = 0) {
   const scale = Math.max(Math.min(room("width"), room("height"), 1), least);
   const x = Math.max((frame.width - drawing.width * scale) / 2, MARGIN / 2);
   return { scale, x: Math.round(x), y: Math.round((frame.height - drawing.height * scale) / 2) };
+}
+
+/** All of it if that can be read, and else its beginning. @param {Size} drawing @param {Size} frame */
+export function opening(drawing, frame) {
+  const whole = fitted(drawing, frame);
+  return whole.scale >= READABLE ? whole : fitted(drawing, frame, COMFORTABLE);
 }
 
 /** @param {Camera} camera @param {number} factor @param {Point} still in the frame

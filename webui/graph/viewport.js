@@ -3,14 +3,13 @@
 import { Component } from "../core/component.js";
 import { h } from "../core/dom.js";
 import { useStyles } from "../core/styles.js";
-import { clamp, fitted, inDrawing, kept, MARGIN, shiftToShow, zoomed } from "./camera.js";
+import { clamp, fitted, inDrawing, kept, MARGIN, opening, shiftToShow, zoomed } from "./camera.js";
 import { steer, ZOOM_STEP } from "./gestures.js";
 
 /** @import { Camera, Point, Size } from "./camera.js" */
 
 useStyles(import.meta.url);
 
-const READABLE = 0.62;
 const HEIGHT = { least: 220, most: 620, ofTheWindow: 0.75 };
 const HELP = "Drag or use the arrow keys to move. Ctrl and the wheel, or + and −, zoom. 0 fits.";
 
@@ -35,6 +34,7 @@ export class Viewport extends Component {
     steer(this, this, signal);
     const observer = new ResizeObserver(([{ contentRect }]) => {
       this.#frame = { width: contentRect.width, height: contentRect.height };
+      this.#found = "";
       // Changing the height from within an observer would be an error.
       requestAnimationFrame(() => this.drawn());
     });
@@ -63,11 +63,11 @@ export class Viewport extends Component {
   /** @override */
   drawn() {
     if (!this.#frame.width) return;
-    const { scale } = fitted(this.size, { ...this.#frame, height: Infinity }, READABLE);
+    const { scale } = opening(this.size, { ...this.#frame, height: Infinity });
     const most = Math.min(HEIGHT.most, innerHeight * HEIGHT.ofTheWindow);
     const height = Math.round(clamp(this.size.height * scale + 3 * MARGIN, HEIGHT.least, most));
     this.style.setProperty("--natural-height", `${height}px`);
-    if (!this.#isMoved) this.#show(fitted(this.size, this.#frame, READABLE));
+    if (!this.#isMoved) this.#show(opening(this.size, this.#frame));
     if (this.sought === this.#found) return;
     this.#found = this.sought;
     const sought = this.sought && this.querySelector(this.sought);

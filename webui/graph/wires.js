@@ -5,15 +5,16 @@ import { useStyles } from "../core/styles.js";
 import { pathOf } from "./layout/curves.js";
 
 /** @import { Layout, Wire } from "./layout/layout.js" */
+/** @typedef {{ lit?: boolean, faint?: boolean }} Look */
 
 useStyles(import.meta.url);
 
 /** Lit ones lie on top. @param {Layout} layout
- * @param {(edge: Wire["edge"]) => { lit?: boolean, faint?: boolean }} lookOf */
+ * @param {(edge: Wire["edge"]) => Look} lookOf */
 export function wires({ wires, width, height }, lookOf) {
   const looks = wires.map((wire) => ({ wire, look: { ...lookOf(wire.edge), back: wire.isBack } }));
   const lines = looks
-    .toSorted((a, b) => Number(!!a.look.lit) - Number(!!b.look.lit))
+    .toSorted((a, b) => depth(a.look) - depth(b.look))
     .map(({ wire, look }) =>
       h("g.wire", { key: wire.edge.id, class: look }, [
         h("path.line", { d: pathOf(wire.curves) }),
@@ -29,6 +30,11 @@ export function wires({ wires, width, height }, lookOf) {
       return h("span.wire-label.clipped", props, edge.label);
     }),
   ];
+}
+
+/** @param {Look} look */
+function depth({ lit, faint }) {
+  return lit ? 2 : Number(!faint);
 }
 
 /** @param {Wire} wire */

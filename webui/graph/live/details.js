@@ -20,7 +20,9 @@ export function details(name, node, latency) {
   const times = { Median: latency?.p50_ms, "95th pct.": latency?.p95_ms, Slowest: latency?.max_ms };
   const facts = [
     ...Object.entries({ ...counts, Waiting: node.waiting }).map(([key, n]) => [key, count(n)]),
-    ...Object.entries(times).flatMap(([key, ms]) => (ms == null ? [] : [[key, duration(ms)]])),
+    ...Object.entries(times).flatMap(([key, ms]) =>
+      ms == null ? [] : [[key, ms ? duration(ms) : "< 1 ms"]],
+    ),
   ];
   const close = { href: linkWith({ node: null }), "aria-label": "Close the step's figures" };
   return h(

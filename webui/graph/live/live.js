@@ -32,6 +32,8 @@ class LiveGraph extends Component {
   selected;
   /** @type {Counted[] | undefined} */
   #taken;
+  /** @type {string | undefined} */
+  #shown;
   #shape = "";
   #layout = layoutOf(modelOf([]), CARD);
   /** @type {ByEdge} */
@@ -77,6 +79,9 @@ class LiveGraph extends Component {
     const layer = this.#areDotsDue && this.#isInView && this.querySelector(".dots");
     if (layer) sendDots(layer, this.#layout.wires, this.#traffic);
     this.#areDotsDue = false;
+    const isNewlyChosen = this.selected !== this.#shown && this.contains(document.activeElement);
+    if (isNewlyChosen) this.querySelector(".step-details")?.scrollIntoView({ block: "nearest" });
+    this.#shown = this.selected;
   }
 
   #take() {

@@ -18,11 +18,11 @@ const MOST_LISTED = 8;
  * @param {ApiError | undefined} refusal of the last start
  */
 export function notices(pipeline, approval, refusal) {
-  const { fault } = pipeline;
+  const { fault, error } = pipeline;
   return [
     refusal ? refused(refusal) : broken(pipeline),
-    fault && notice("bad", prose(fault.message), prose(fault.hint)),
-    approval && unapproved(approval),
+    fault && !error && notice("bad", prose(fault.message), prose(fault.hint)),
+    unapproved(approval),
     paused(pipeline),
     jammed(pipeline),
     outages(pipeline),
@@ -85,9 +85,10 @@ function broken({ name, state, error, note, fault, next_restart_at: restart }) {
   ]);
 }
 
-/** @param {Shapes["Approval"]} approval */
-function unapproved({ effective, by, reason }) {
-  if (effective === "approved") return null;
+/** @param {Shapes["Approval"] | undefined} approval */
+export function unapproved(approval) {
+  if (!approval || approval.effective === "approved") return null;
+  const { effective, by, reason } = approval;
   const title = effective === "rejected" ? "It was rejected" : "It waits for your approval";
   const review = h("a", { href: link(["agents"]) }, "Review it");
   return notice("accent", title, `${by} wrote it. `, sentence(reason), review);

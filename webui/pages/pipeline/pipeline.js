@@ -10,7 +10,7 @@ import { lazy } from "../../parts/lazy.js";
 import { empty, shown } from "../../parts/states.js";
 import { badge } from "../../parts/text.js";
 import { header } from "./header.js";
-import { notices } from "./notices.js";
+import { notices, unapproved } from "./notices.js";
 import { TABS } from "./tabs.js";
 
 /** @import { Fields } from "../../core/router.js" */
@@ -28,10 +28,14 @@ class PipelinePage extends Component {
   /** The last start that the file's mistakes prevented.
    * @type {{ name: string, pid: unknown, error: ApiError } | undefined} */
   #refusal;
+  /** @type {Element | undefined} */
+  #revealed;
 
   /** @override */
   render() {
     if (this.pipeline.error?.code === "not_found") {
+      const draft = unapproved(this.#approval());
+      if (draft) return h("div.stack", null, h("h1", null, this.params.name), draft);
       const back = h("a", { href: link([]) }, "See your pipelines");
       return empty("🔭", `There is no pipeline called ${this.params.name}`, back);
     }
@@ -46,6 +50,19 @@ class PipelinePage extends Component {
     return h("div.stack", { key: this.params.name, onchanged }, page);
   }
 
+  /** On a phone, the chosen tab may lie beyond the edge. @override */
+  drawn() {
+    const tab = this.querySelector("nav.tabs > [aria-current]");
+    if (!tab?.parentElement || tab === this.#revealed) return;
+    const beyond = tab.getBoundingClientRect().right - this.getBoundingClientRect().right;
+    if (beyond > 0) tab.parentElement.scrollLeft += beyond;
+    this.#revealed = tab;
+  }
+
+  #approval() {
+    return this.approvals.value?.approvals.find(({ name }) => name === this.params.name);
+  }
+
   /** @param {Pipeline} pipeline */
   #page(pipeline) {
     const { params, query } = this;
@@ -57,12 +74,11 @@ class PipelinePage extends Component {
       ".query": query,
     };
     const links = TABS.map((tab) => tabLink(tab, pipeline, tab === chosen));
-    const approval = this.approvals.value?.approvals.find(({ name }) => name === pipeline.name);
     const refusal = this.#refusal;
     const isStillSo = refusal?.name === pipeline.name && refusal.pid === pipeline.pid;
     return [
       header(pipeline),
-      notices(pipeline, approval, isStillSo ? refusal.error : undefined),
+      notices(pipeline, this.#approval(), isStillSo ? refusal.error : undefined),
       h("nav.tabs", { "aria-label": "Parts of this pipeline" }, links),
       chosen ? lazy(chosen, props) : empty("🧭", "There is no such tab", "Choose one above."),
     ];

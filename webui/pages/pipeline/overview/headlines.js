@@ -30,7 +30,7 @@ export function headlines(name, stats, hasAgents) {
     Delivered: figure(
       packets("delivered"),
       stats.delivered,
-      last ? ["last ", when(last)] : "none yet",
+      last ? ["the latest ", when(last)] : "none yet",
     ),
     "Dead letters": figure(link(["p", name, "dlq"]), dead, dead ? "see why" : "none", dead > 0),
     ...((hasAgents || spent > 0) && {

@@ -35,7 +35,7 @@ class Outcome extends Component {
     this.#last = this.trace.value ?? this.#last;
     if (this.trace.value && this.#isOver()) this.update();
     const packet = this.#last?.packet;
-    const message = packet?.error?.message;
+    const message = /** @type {{ message?: string } | null} */ (packet?.error)?.message;
     return h("div.notice.plain", null, [
       h("div.row", null, [
         stateBadge(packet?.state ?? state),
@@ -43,7 +43,7 @@ class Outcome extends Component {
         h("a", { href: link(["p", this.name, "packets", id]) }, "Inspect it"),
       ]),
       this.#last && trail(this.#last),
-      typeof message === "string" && h("p.bad.toned", null, prose(message.slice(0, 500))),
+      message && h("p.bad.toned", null, prose(message.slice(0, 500))),
       this.trace.error && problem(this.trace.error),
     ]);
   }
@@ -63,8 +63,10 @@ customElements.define("pipo-outcome", Outcome);
 function progress({ packet }) {
   if (!packet) return null;
   const { state, node, copies, updated_at: end, received_at: start } = packet;
-  const where = SETTLED.includes(state) ? `after ${duration(end - start)}` : node && `at ${node}`;
-  return h("span.grow", null, where, copies > 0 && ` in ${plural(copies, "copy", "copies")}`);
+  const where = SETTLED.includes(state)
+    ? `in ${duration(Math.max(end - start, 1))}`
+    : node && `at ${node}`;
+  return h("span.grow", null, where, copies > 0 && `, as ${plural(copies, "copy", "copies")}`);
 }
 
 /** @param {Trace} trace */

@@ -1,0 +1,134 @@
+"""A pipeline's page: its header, its notices and its controls."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.api import shared_site
+from tests.support.authoring import source
+from tests.support.browser import MARKUP, PHONE, served
+from tests.support.paid_agent import with_paid_agent
+
+PATIENT = {"retry": 1, "delay": "1h", "max_delay": "1h"}
+STUCK = {"transform": "exec", "with": {"command": "false"}, "on_error": PATIENT}
+
+
+@pytest.fixture(scope="module")
+def engine(browser, tmp_path_factory):
+    with shared_site(tmp_path_factory) as site:
+        restart = {"backoff": "1h", "max_backoff": "1h"}
+        site.configure(auth="open", workspace=str(site.folder), restart=restart)
+        paid = with_paid_agent(site)
+        with served(site) as engine:
+            engine.paid_node = paid
+            yield engine
+
+
+def expect_controls(page, *labels):
+    expect(page.locator("pipo-controls button")).to_have_text(labels)
+
+
+def confirm(ui, control, agree):
+    ui.button(control).click()
+    ui.page.get_by_role("dialog").get_by_role("button", name=agree).click()
+    expect(ui.page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_the_controls_follow_the_state(ui, engine):
+    ui.allow_refusals(422)
+    inputs = {"hook": {"via": "http"}, "clock": {"via": "schedule", "with": {"every": "1h"}}}
+    file = Path(engine.start("orders", inputs=inputs, output={"to": "stdout"})["file"])
+    page = ui.open("/p/orders")
+    expect_controls(page, "Trigger", "Pause", "Restart", "Drain", "Stop")
+    address = page.locator(".address > span").inner_text()
+    assert httpx.post(address, json={}, trust_env=False).is_success
+    ui.button("Trigger").click()
+    engine.wait_for_stats("orders", delivered=2)
+
+    ui.button("Pause").click()
+    expect_controls(page, "Resume", "Restart", "Drain", "Stop")
+    expect(ui.button("Resume")).to_be_focused()
+    ui.button("Resume").click()
+    expect(ui.button("Pause")).to_be_visible()
+
+    good = json.loads(file.read_text())
+    file.write_text(json.dumps(good | {"output": {"from": "nowhere", "to": "stdout"}}))
+    ui.button("Restart").click()
+    expect(page.get_by_role("alert").get_by_role("listitem").first).to_contain_text("line 1")
+    ui.audit()
+    file.write_text(json.dumps(good | {"description": "Mended"}))
+    ui.button("Restart").click()
+    expect(page.get_by_role("link", name="Version 2")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    confirm(ui, "Drain", "Drain")
+    expect_controls(page, "Start")
+    expect(page.locator("[data-node=output]")).to_contain_text("2 ok")
+    expect(ui.button("Send")).to_be_disabled()
+
+
+def test_a_jam_a_pause_and_a_crash_are_explained(ui, engine):
+    started = engine.start("stuck", nodes={"x": STUCK}, delivered={"stall": {"after": "1ms"}})
+    engine.push("stuck", {})
+    page = ui.open("/p/stuck")
+    notes = page.get_by_role("note")
+    expect(notes).to_contain_text("Jammed")
+    engine.post("/pipelines/stuck/pause", reason=MARKUP)
+    expect(notes).to_contain_text(f"Paused: {MARKUP}")
+    os.kill(started["pid"], signal.SIGKILL)
+    expect(notes.first).to_contain_text("It starts again in")
+    confirm(ui, "Stop", "Stop now")
+    expect_controls(page, "Start")
+
+
+def test_spending_beyond_the_budget_is_asked_first(ui, engine):
+    ui.allow_refusals(409)
+    engine.start("paid", nodes={"ask": engine.paid_node}, agent_budget={"per_day": 1})
+    engine.push("paid", {})
+    engine.wait_for_stats("paid", delivered=1)
+    engine.push("paid", {})
+    page = ui.open("/p/paid")
+    expect(page.get_by_role("note")).to_contain_text("budget is spent")
+    expect(page.locator(".summing-up")).to_contain_text("$1.25")
+    confirm(ui, "Resume", "Cancel")
+    assert engine.get("/pipelines/paid")["status"] == "paused"
+    confirm(ui, "Resume", "Resume and spend")
+    engine.wait_for_stats("paid", delivered=2)
+
+
+def test_starting_what_an_agent_wrote_is_asked_first(ui, engine):
+    ui.allow_refusals(404)
+    engine.site.ask("create_pipeline", pipeline="drafted", source=source("drafted"), by="bot")
+    page = ui.open("/p/drafted")
+    expect(page.get_by_role("note")).to_contain_text("waits for your approval")
+    engine.post("/pipelines", file=engine.get("/approvals/drafted")["file"])
+    engine.post("/pipelines/drafted/stop")
+    engine.post("/approvals/drafted/reject")
+    page.reload()
+    expect(page.get_by_role("note")).to_contain_text("It was rejected")
+    confirm(ui, "Start", "Approve and start")
+    expect(ui.button("Pause")).to_be_visible()
+    expect(page.get_by_role("note")).to_have_count(0)
+
+
+def test_a_tab_that_cannot_load_leaves_the_frame(ui, engine):
+    ui.allow_refusals(404, 422, 500)
+    file = engine.site.write("needy", secrets={"key": "file:missing"})
+    assert engine.client.post("/api/pipelines", json={"file": file}).is_error
+    Path(file).write_text("[")
+    page = ui.open("/p/needy")
+    expect(page.get_by_role("note")).to_contain_text("missing")
+    expect(page.locator("pipo-overview").get_by_role("alert")).to_be_visible()
+    expect_controls(page, "Start")
+    page.set_viewport_size(PHONE)
+    ui.open("/p/needy/feed")
+    expect(page.get_by_role("link", name="Agent feed")).to_be_in_viewport(ratio=0.9)
+    ui.open("/p/needy/nonsense")
+    expect(page.get_by_text("There is no such tab")).to_be_visible()
+    ui.open("/p/nobody")
+    expect(page.get_by_text("There is no pipeline called nobody")).to_be_visible()
