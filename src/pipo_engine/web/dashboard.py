@@ -50,7 +50,7 @@ def routes(engine: Engine) -> list[Route]:
             "ETag": f'"{found.etag}"',
         }
         if request.if_none_match.contains_weak(found.etag):
-            return Response(status=304, headers=headers)
+            return Response(b"", status=304, headers=headers)
         return Response(found.content, headers=headers, mimetype=found.media_type)
 
     async def point() -> ResponseReturnValue:
