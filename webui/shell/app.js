@@ -57,6 +57,7 @@ class App extends Component {
     if (this.#place !== undefined && place !== this.#place) {
       this.querySelector("main")?.focus({ preventScroll: true });
       scrollTo(0, 0);
+      watch.look(); // the page's modules may have come from another version
     }
     this.#place = place;
   }

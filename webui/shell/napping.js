@@ -25,7 +25,7 @@ const WORDS = {
   },
   lost: {
     title: "The engine has not come back",
-    text: "It stopped for the restart, and has been silent since. Start it, or see why it fails:",
+    text: "It stopped for the restart, and has been silent since. This starts it, or says why not:",
     isOff: true,
   },
   starting: { title: "Waking up…", text: "The engine is finding its pipelines.", isOff: false },
@@ -67,7 +67,7 @@ class Napping extends Component {
         h("h1", { tabindex: -1, autofocus: true }, words.title),
         h("p.soft", null, words.text),
         words.isOff && h("pre", null, wakingCommand()),
-        h("small", null, "This page reconnects by itself, and keeps what you typed."),
+        h("small", null, "This page reconnects by itself."),
       ),
     );
   }

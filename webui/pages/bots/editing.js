@@ -68,7 +68,7 @@ function fields(bot) {
     field(
       "Name",
       input({ ...NAME, value: bot?.name }),
-      bot ? "If you rename it, change the pipelines that name it too." : NAME_RULE,
+      bot ? "After a rename, change the pipelines that name it." : NAME_RULE,
     ),
     field(
       "Token",

@@ -38,10 +38,9 @@ export async function limited(request) {
     await request;
   } catch (error) {
     if (!(error instanceof ApiError && error.code === "rate_limited")) throw error;
-    const hint =
-      `wait ${duration(error.body.retry_after * 1000)} before the next one. ` +
-      "If you are locked out, run `pipo owner reset` on the engine's machine.";
-    throw new Mistake("too many tries", hint);
+    const wait = error.hint.replace(/\b(\d+)s\b/, (_, seconds) => duration(seconds * 1000));
+    const wayOut = "If you are locked out, run `pipo owner reset` on the engine's machine.";
+    throw new Mistake("too many tries", `${wait}. ${wayOut}`);
   }
 }
 

@@ -24,7 +24,7 @@ class Setup extends Door {
       field(
         "Setup code",
         h("input.mono", { ...CODE, ".value": this.params.code ?? "" }),
-        prose("It is new at each start of the engine. `pipo ui` fills it in."),
+        prose("The engine logs it, and `pipo ui` fills it in."),
       ),
       field("Username", h("input", NAME)),
       newPassword("Password"),

@@ -100,8 +100,12 @@ function logins({ user }) {
     "div.row.explained",
     null,
     h("p", null, "Logged in as ", h("strong", null, user)),
-    h("button", { type: "button", onclick: logOut }, "Log out"),
-    h("button", { type: "button", onclick: logOutAll }, "Log out everywhere"),
+    h(
+      "div.row",
+      null,
+      h("button", { type: "button", onclick: logOut }, "Log out"),
+      h("button", { type: "button", onclick: logOutAll }, "Log out everywhere"),
+    ),
   );
 }
 
