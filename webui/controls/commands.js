@@ -69,7 +69,7 @@ async function mayRun(name) {
   const { approvals } = await get("/approvals", { brief: true });
   const waiting = approvals.find((each) => each.name === name && each.effective !== "approved");
   if (!waiting) return true;
-  const review = h("a", { href: link(["agents"]) }, "See what it would do");
+  const review = h("a", { href: link(["agents", name]) }, "See what it would do");
   const body = h("p", null, `${waiting.by} wrote it, and it is not approved. `, review, ".");
   return ask({ title: `Approve and start ${name}?`, body, agree: "Approve and start" });
 }

@@ -88,9 +88,9 @@ function broken({ name, state, error, note, fault, next_restart_at: restart }) {
 /** @param {Shapes["Approval"] | undefined} approval */
 export function unapproved(approval) {
   if (!approval || approval.effective === "approved") return null;
-  const { effective, by, reason } = approval;
+  const { name, effective, by, reason } = approval;
   const title = effective === "rejected" ? "It was rejected" : "It waits for your approval";
-  const review = h("a", { href: link(["agents"]) }, "Review it");
+  const review = h("a", { href: link(["agents", name]) }, "Review it");
   return notice("accent", title, `${by} wrote it. `, sentence(reason), review);
 }
 
@@ -119,7 +119,7 @@ function paused({ name, paused_reason: reason, runner, journal, stats }) {
 /** @param {Pipeline} pipeline */
 function jammed({ name, status, note }) {
   if (status !== "jammed") return null;
-  const pending = toTab(name, "packets", "See its packets");
+  const pending = toTab(name, "packets", "See what is pending", "pending");
   return notice("bad", "Jammed: nothing is being delivered", sentence(note), pending);
 }
 

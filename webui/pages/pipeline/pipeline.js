@@ -24,7 +24,7 @@ class PipelinePage extends Component {
   /** @type {Fields} */
   query = {};
   pipeline = this.read("/pipelines/{name}", () => ({ name: this.params.name }), { every: 2000 });
-  approvals = this.read("/approvals", () => ({ brief: true }), { every: 15_000 });
+  approvals = this.read("/approvals", () => ({ brief: true }), { every: 10_000 });
   /** The last start that the file's mistakes prevented.
    * @type {{ name: string, pid: unknown, error: ApiError } | undefined} */
   #refusal;

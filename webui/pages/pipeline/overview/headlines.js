@@ -23,7 +23,7 @@ export function headlines(name, stats, hasAgents) {
   return figures({
     Throughput: figure(packets(), stats.in_per_min, "in the last minute"),
     Pending: figure(
-      packets(),
+      packets("pending"),
       stats.pending,
       age === null ? "nothing waits" : `oldest ${duration(age)}`,
     ),

@@ -5,13 +5,14 @@ import { h } from "../../../core/dom.js";
 import { link } from "../../../core/router.js";
 import { duration, plural } from "../../../core/wording.js";
 import { problem } from "../../../parts/states.js";
-import { prose, stateBadge } from "../../../parts/text.js";
+import { stateBadge } from "../../../parts/text.js";
 
 /** @typedef {{ packet_id: string, state: string, duplicate?: boolean }} Sent */
 /** @typedef {import("../../../core/api.js").Got<"/pipelines/{name}/packets/{packet_id}">} Trace */
 
 const SETTLED = ["delivered", "filtered", "dead_lettered", "rejected"];
 const MOST_STEPS = 12;
+const MOST_LETTERS = 500;
 
 class Outcome extends Component {
   name = "";
@@ -43,7 +44,7 @@ class Outcome extends Component {
         h("a", { href: link(["p", this.name, "packets", id]) }, "Inspect it"),
       ]),
       this.#last && trail(this.#last),
-      message && h("p.bad.toned", null, prose(message.slice(0, 500))),
+      message && h("p.bad.toned", null, message.slice(0, MOST_LETTERS)),
       this.trace.error && problem(this.trace.error),
     ]);
   }
