@@ -314,5 +314,21 @@ def test_a_stopped_pipeline_shows_what_is_withheld_or_cleared(ui, engine):
     expect(ui.button("Save as fixture")).to_have_count(0)
     journal = engine.site.home / "pipelines" / "vault" / "journal.db"
     engine.site.query("update steps set payloads = null", db=journal)
-    ui.page.reload()
+    ui.page.get_by_role("link", name="All packets").click()
+    ui.page.get_by_role("link", name=id).press("Enter")
     expect(ui.page.get_by_text("Its data is no longer kept")).to_be_visible()
+    expect(ui.page.locator("pipo-inspector")).to_be_focused()
+    ui.allow_refusals(404, 500)
+    for file in journal.parent.glob("journal.db*"):
+        file.write_text("damaged " * 100)
+    expect(ui.page.get_by_text("No packets to show")).to_be_visible()
+
+
+def test_a_trace_that_is_abridged_says_so(ui, engine):
+    (engine.site.folder / "again.py").write_text("def count(data, meta):\n    return data + 1\n")
+    loop = {"back_to": "count", "until": "data >= 450", "max": 500}
+    start(
+        engine, "again", fn="./again.py", nodes={"count": {"transform": "fn.count", "loop": loop}}
+    )
+    inspect(ui, "again", reached(engine, "again", 0, "delivered"), "Delivered")
+    expect(ui.page.get_by_text("too long to show in full")).to_be_visible()

@@ -53,6 +53,9 @@ class Inspector extends Component {
   /** @override @param {AbortSignal} signal */
   start(signal) {
     scrollTo(0, 0);
+    // The link that led here is gone, and the focus with it.
+    this.tabIndex = -1;
+    if (document.activeElement === document.body) this.focus({ preventScroll: true });
     const ticking = setInterval(() => this.#isDue() && this.#refresh(), MOVING_MS / 2);
     signal.addEventListener("abort", () => clearInterval(ticking));
   }
