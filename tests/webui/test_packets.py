@@ -202,6 +202,8 @@ def test_waiting_packets_are_resolved_in_place(ui, engine):
     ids = [reached(engine, "desk", {"at": "junk"}, "escalated") for _ in range(4)]
     mend(engine, "desk", nodes={"date": PASS}, **keys)
 
+    ui.open("/p/desk/packets").get_by_role("link", name="Pending 4").click()
+    expect(ui.page.locator("tbody tr")).to_have_count(4)
     inspect(ui, "desk", ids[0], "Escalated at date")
     ui.button("Resolve…").click()
     ui.page.get_by_label("Reason").fill(MARKUP)

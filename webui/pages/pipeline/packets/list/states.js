@@ -6,7 +6,7 @@ import { linkWith } from "../../../../core/router.js";
 import { capitalized, roughly } from "../../../../core/wording.js";
 
 const SETTLED = /** @type {const} */ (["delivered", "dead_lettered", "filtered", "rejected"]);
-const WAITING = /** @type {const} */ (["escalated", "blocked", "branched"]);
+const WAITING = /** @type {const} */ (["pending", "escalated", "blocked", "branched"]);
 // The status adds these up, so each is asked for by itself.
 const MOVING = /** @type {const} */ (["accepted", "processing", "writing", "verifying"]);
 const NEED_A_PERSON = ["dead_lettered", "escalated", "blocked"];
