@@ -30,6 +30,7 @@ _GROUPS = {
         "check": "Find the mistakes in .pipo files, without running them.",
         "test": "Run a pipeline on its fixtures, with no outside effects.",
         "effects": "List the hosts, files, programs and secrets it can reach.",
+        "graph": "Print a pipeline as a Mermaid flowchart.",
     },
     "Run": {
         "run": "Run one pipeline in the foreground.",
