@@ -30,10 +30,11 @@ __all__ = ["purge", "replay"]
 
 async def replay(parts: Parts, args: Replay, progress: Progress) -> Value:
     replayed, older, packets, skipped = 0, 0, list[Value](), list[Value]()
+    as_of = _as_of(parts, args)
     async for numbers in _chosen(parts, args, progress):
         async with parts.exclusively():
             in_force, families = parts.versions.in_force, []
-            for family, lost in await _families(parts, numbers, args.as_of):
+            for family, lost in await _families(parts, numbers, as_of):
                 try:
                     _require_dead(family[0])
                     await _pin(parts, family, lost, in_force if args.current else None)
@@ -70,9 +71,10 @@ async def purge(parts: Parts, args: Purge, progress: Progress) -> Value:
     from pipo_runner.journal.retention import purge_statements
 
     purged, ids = 0, list[str]()
+    as_of = _as_of(parts, args)
     async for numbers in _chosen(parts, args, progress):
         async with parts.exclusively():
-            packets = [family[0] for family, _ in await _families(parts, numbers, args.as_of)]
+            packets = [family[0] for family, _ in await _families(parts, numbers, as_of)]
             for packet in packets if args.ids else ():
                 _require_dead(packet)
             packets = [packet for packet in packets if packet.state == "dead_lettered"]
@@ -89,6 +91,11 @@ async def purge(parts: Parts, args: Purge, progress: Progress) -> Value:
         purged += len(packets)
         ids += [packet.id for packet in packets[: MOST_LISTED - len(ids)]]
     return {"purged": purged, "packets": ids}
+
+
+def _as_of(parts: Parts, args: Purge) -> int | None:
+    """A group is listed once, and a letter may fail for another cause before its turn comes."""
+    return parts.gauge.last_seq() if args.group and args.as_of is None else args.as_of
 
 
 async def _chosen(parts: Parts, args: Purge, progress: Progress) -> AsyncIterator[list[int]]:

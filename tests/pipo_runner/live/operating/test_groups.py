@@ -1,12 +1,16 @@
 import string
+from functools import partial
 
 import httpx
 import pytest
+import trio
 
 from pipo_lang.errors import PipoError
 from pipo_runner.history import answer_offline
 from pipo_runner.home import Home
 from pipo_runner.journal.causes import pattern_of
+from pipo_runner.live.operating import finding
+from pipo_runner.operations.handling import perform
 from tests.pipo_runner.live.operating.asking import call, counts, push_each, settle
 from tests.support.virtual import PUSH, Endpoint, running
 from tests.support.workspace import to_sqlite
@@ -123,3 +127,21 @@ async def test_a_group_is_one_way_to_choose(workspace, autojump_clock):
             with pytest.raises(PipoError) as refused:
                 await live.do("purge", **bad)
             assert refused.value.code == "bad_request"
+
+
+async def test_a_long_purge_spares_a_letter_that_has_left_the_group(
+    workspace, autojump_clock, monkeypatch
+):
+    monkeypatch.setattr(finding, "_PORTION", 1)
+    workspace.define(input=PUSH, nodes={"a": call("a")})
+    async with running(workspace, endpoint := Endpoint(saying)) as live:
+        *_, last = await push_each(live, *[[422, "no stock"]] * 40)
+        (group,) = await groups(live)
+        endpoint.answer = lambda seen: 409
+        purge = partial(perform, live.runner.handlers, "purge", {"group": group["id"]})
+        begun = trio.Event()
+        async with trio.open_nursery() as operators:
+            operators.start_soon(partial(purge, progress=lambda done, total: begun.set()))
+            await begun.wait()
+            await live.do("replay", ids=[last])
+        assert [await listed(live, each) for each in await groups(live)] == [[last]]
