@@ -85,7 +85,7 @@ def _answers_of(unit: Trace) -> Iterator[tuple[str, _Answer]]:
         data = step.get("data", data)
         events.append((step["event"], step["node"], step["detail"] or step["error"], data))
     for each in passes_that_count(events):
-        yield each.node, _failing(each.failure) if each.failure else _Answer(each.data)
+        yield each.node, _Answer(each.data)
     if last and last["code"] == "loop.max":  # the step worked, and the loop did not end
         yield last["node"], _Answer(unit["packet"]["data"])
     elif last:

@@ -8,6 +8,7 @@ from pipo_runner.dry_run.driver import DryRun, dry_graph
 from pipo_runner.dry_run.fixtures import read_fixtures
 from tests.support.api import owned, refusal
 from tests.support.authoring import desk_at
+from tests.support.paid_agent import with_paid_agent
 from tests.support.web import Reply, serving
 from tests.support.workspace import to_file, until
 
@@ -36,8 +37,8 @@ def answering():
     return answer
 
 
-async def settled(site, client, data):
-    id = (await client.post(f"{P}/push", json={"data": data})).json()["packet_id"]
+async def settled(site, client, data, **body):
+    id = (await client.post(f"{P}/push", json={"data": data, **body})).json()["packet_id"]
     await until(lambda: all(unit["place"] is None for unit in site.units()))
     return id
 
@@ -83,6 +84,41 @@ async def test_a_saved_packet_ends_in_a_test_as_it_really_did(site):
     tested = await trio.to_thread.run_sync(site.pipo, "test", str(site.file))
     assert tested.returncode == 0, tested.stdout + tested.stderr
     assert str(BIG) in (site.folder / "fixtures/loops.json").read_text()
+
+
+async def test_programs_agents_and_a_second_input_end_as_they_really_did(site):
+    script = ["-c", 'echo "[$1]"; exit "$1"', "sh", "${data}"]
+    rules = [{"when": "error.type == 'exit' && data == 4", "then": "drop"}]
+    nodes = {
+        "run": {
+            "from": "first",
+            "transform": "exec",
+            "with": {"command": "sh", "args": script, "result": "json"},
+            "on_error": {"rules": rules},
+        },
+        "ask": with_paid_agent(site) | {"from": "second"},
+    }
+    ends = {
+        ("first", 0): ("delivered", [0]),
+        ("first", 3): ("dead_lettered", 3),
+        ("first", 4): ("filtered", 4),
+        ("second", 0): ("delivered", {"name": 3}),
+    }
+    inputs = {name: {"via": "push"} for name in ("first", "second")}
+    site.define(inputs=inputs, nodes=nodes, output=to_file() | {"from": [*nodes]})
+    async with owned(site) as (_, client):
+        assert (await client.post("/api/pipelines", json={"file": str(site.file)})).is_success
+        for (input, data), end in ends.items():
+            id = await settled(site, client, data, input=input)
+            packet = (await client.get(f"{P}/packets/{id}")).json()["packet"]
+            assert (packet["state"], packet["data"]) == end
+            assert (await save(client, id)).json()["notes"] == []
+
+    dry_run, tested = DryRun(dry_graph(site.plan()), None), {}
+    for fixture in read_fixtures(site.folder / "fixtures"):
+        report = await dry_run.run(fixture)
+        tested[fixture.input, fixture.data] = report.outcome, report.units[0].unit.data
+    assert tested == ends
 
 
 async def test_a_fixture_holds_no_secret_and_replaces_nothing_unasked(site, monkeypatch):

@@ -20,7 +20,6 @@ class _Pass(NamedTuple):
     hops: int  # before it
     data: Value  # after it
     was_rescued: bool  # the step failed, and a rule function gave this in its place
-    failure: Value = None  # the error, if the unit carried on in spite of one
 
 
 class Recording:
@@ -74,8 +73,6 @@ class Recording:
             steps[_branch_of(step[0])].append(step)
         for branch, own in steps.items():
             for each in passes_that_count(_events_with_data(own)):
-                if each.failure:
-                    continue
                 found[each.node].setdefault(branch, []).append(each)
                 if each.was_rescued:
                     self._rescued.add(each.node)
@@ -100,7 +97,6 @@ def passes_that_count(events: Iterable[tuple[str, str, Value, Value]]) -> list[_
             passes.append(_Pass(node, hops, data, is_rescued))
             hops, is_rescued = hops + 1, False
         elif type == "node.failed_continued":
-            passes.append(_Pass(node, hops, data, False, detail))
             hops += 1
         elif type == "rule.recovered":
             is_rescued = True
