@@ -7,6 +7,7 @@ import click
 
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.approvals import show_approval, state_of
+from pipo_cli.operating.listing_by_default import ListingByDefault
 from pipo_cli.operating.options import BY
 from pipo_cli.operating.tables import show_table
 from pipo_cli.operating.target import engine_options, print_envelope
@@ -16,15 +17,7 @@ from pipo_lang.values import Value
 __all__ = ["approvals"]
 
 
-class _ListingByDefault(click.Group):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_named = args and (args[0] in ctx.help_option_names or not args[0].startswith("-"))
-        return super().parse_args(
-            ctx, args if is_named or ctx.resilient_parsing else ["list", *args]
-        )
-
-
-@click.group(cls=_ListingByDefault)
+@click.group(cls=ListingByDefault)
 def approvals() -> None:
     """List, read, approve or reject the pipelines that agents wrote. `list` may be left out.
 

@@ -6,6 +6,7 @@ import click
 
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.cells import age, counted, error_text, number, step_name
+from pipo_cli.operating.listing_by_default import ListingByDefault
 from pipo_cli.operating.older_versions import any_older, hint_afterwards, hint_beforehand
 from pipo_cli.operating.options import AFTER, CURRENT, LIMIT, confirm, require_one
 from pipo_cli.operating.tables import show_page, show_table
@@ -19,15 +20,7 @@ _GROUP = click.option("--group", metavar="ID", help="Only this group, from `pipo
 _CHOICES = "packet ids; --group; --all"
 
 
-class _ListingByDefault(click.Group):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_named = args and args[0] in (*self.commands, *ctx.help_option_names)
-        return super().parse_args(
-            ctx, args if is_named or ctx.resilient_parsing else ["list", *args]
-        )
-
-
-@click.group(cls=_ListingByDefault)
+@click.group(cls=ListingByDefault)
 def dlq() -> None:
     """List, replay or delete the packets that failed for good. `list` may be left out.
 
