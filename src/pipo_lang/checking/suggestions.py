@@ -1,10 +1,11 @@
 """Hints for a name that is not known: the nearest spelling, or else the choices."""
 
+import re
 from collections.abc import Collection
 
 from pipo_lang.wording import listed, quoted
 
-__all__ = ["nearest", "suggest"]
+__all__ = ["nearest", "suggest", "suggested_in"]
 
 _MOST_EDITS = 2
 _MOST_CHARACTERS = 4000  # in all choices; beyond, a file full of mistakes takes quadratic time
@@ -16,6 +17,15 @@ def suggest(name: str, choices: Collection[str], *, otherwise: str = "remove it"
     if (close := nearest(name, choices)) is not None:
         return f"did you mean {quoted(close)}?"
     return f"use {listed(choices)}" if choices else otherwise
+
+
+def suggested_in(hint: str) -> list[str]:
+    """The names that a hint from `suggest` offers. A list that was cut short offers none."""
+    if close := re.fullmatch(r"did you mean '([^…]*)'\?", hint):
+        return [close[1]]
+    if choices := re.fullmatch(r"use ([^\s…]+(?:(?:,| or) [^\s…]+)*)", hint):
+        return re.split(", | or ", choices[1])
+    return []
 
 
 def nearest(name: str, choices: Collection[str]) -> str | None:

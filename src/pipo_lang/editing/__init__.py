@@ -6,6 +6,8 @@ raises `PipoError` rather than give a result that means something other than wha
 
 from pipo_lang.editing.formatting import format_source
 from pipo_lang.editing.nodes import add_node
+from pipo_lang.editing.renaming import mentions, rename_step
+from pipo_lang.editing.rewriting import rewrite
 from pipo_lang.editing.splicing import set_value
 
-__all__ = ["add_node", "format_source", "set_value"]
+__all__ = ["add_node", "format_source", "mentions", "rename_step", "rewrite", "set_value"]

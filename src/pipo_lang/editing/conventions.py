@@ -7,11 +7,9 @@ from typing import Any
 from pipo_lang.diagnostics import KeyPath
 from pipo_lang.editing.tree import Entry
 from pipo_lang.model.pipeline import Input, Node, Output, Pipeline
-from pipo_lang.model.reflection import fields_of
+from pipo_lang.model.reflection import fields_of, model_at
 
-__all__ = ["INDENT", "in_key_order", "is_spaced", "key_order", "ordered", "rank"]
-
-INDENT = 2
+__all__ = ["in_key_order", "is_spaced", "model_keys", "ordered", "rank"]
 
 
 def key_order(path: KeyPath) -> list[str]:
@@ -29,6 +27,12 @@ def key_order(path: KeyPath) -> list[str]:
         case _:
             return []
     return [field.key for field in fields_of(model)]
+
+
+def model_keys(path: KeyPath) -> list[str]:
+    """The keys that the language gives the map at `path`, at any depth, in their order."""
+    model = model_at(Pipeline, path)
+    return [field.key for field in fields_of(model)] if model else []
 
 
 def rank(name: str | int, order: list[str]) -> int:

@@ -5,12 +5,12 @@ import re
 from typing import AnyStr
 
 from pipo_lang.diagnostics import KeyPath
-from pipo_lang.editing.conventions import INDENT, is_spaced, ordered
+from pipo_lang.editing.conventions import is_spaced, ordered
 from pipo_lang.editing.guard import require_faithful
 from pipo_lang.editing.page import Page
 from pipo_lang.editing.reading import read_tree
 from pipo_lang.editing.saved import Splice, apply
-from pipo_lang.editing.tree import Entry, Node, Tree
+from pipo_lang.editing.tree import INDENT, Entry, Node, Tree
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import load, source_text
 from pipo_lang.loading.document import position_after

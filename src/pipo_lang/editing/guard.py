@@ -1,19 +1,23 @@
 """The last guard of every edit: read the result again, and refuse it if it is not as meant."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from pipo_lang.editing.conventions import in_key_order
-from pipo_lang.editing.reading import read_tree
+from pipo_lang.editing.tokens import Token, comments_of
 from pipo_lang.editing.tree import Tree
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import YamlError, load, source_text
+from pipo_lang.loading.events import parse_events
 
 __all__ = ["require_faithful"]
 
 
-def require_faithful(result: str | bytes, *, value: Any, original: Tree, hint: str) -> None:
-    """`result` must hold `value` and the comments of `original`."""
+def require_faithful(
+    result: str | bytes, *, value: Any, original: Tree, hint: str, removed: Iterable[Token] = ()
+) -> None:
+    """`result` must hold `value` and the comments of `original`, but for those `removed`."""
     try:
         reloaded = load(result).value
     except YamlError as error:
@@ -21,12 +25,10 @@ def require_faithful(result: str | bytes, *, value: Any, original: Tree, hint: s
     # Unlike ==, repr tells `1` from `true` and sees the order of keys.
     if repr(in_key_order(reloaded)) != repr(in_key_order(value)):
         raise _refusal("change what the file means", hint)
-    if _comments(read_tree(source_text(result))) != _comments(original):
+    text = source_text(result)
+    kept = Counter(comment.text for comment in set(original.comments) - set(removed))
+    if Counter(comments_of(text, parse_events(text))) != kept:
         raise _refusal("lose or change a comment", hint)
-
-
-def _comments(tree: Tree) -> Counter[str]:
-    return Counter(comment.text for comment in tree.comments)
 
 
 def _refusal(harm: str, hint: str) -> PipoError:

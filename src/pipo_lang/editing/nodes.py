@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, AnyStr
 
 from pipo_lang.checking.suggestions import suggest
+from pipo_lang.editing.references import map_at
 from pipo_lang.editing.splicing import set_value
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import load
@@ -12,7 +13,7 @@ from pipo_lang.model.fields import Identifier, Shape
 from pipo_lang.model.reflection import markers_in
 from pipo_lang.wording import listed, quoted
 
-__all__ = ["add_node"]
+__all__ = ["add_node", "require_free_id"]
 
 
 def add_node(
@@ -24,10 +25,10 @@ def add_node(
     `output.from` that equals `reads` is redirected. The output reads a route's first branch.
     """
     definition = load(source).value
-    inputs = _map_at(definition, "inputs") or dict.fromkeys({"input"} & _map_at(definition).keys())
-    nodes = _map_at(definition, "nodes")
-    _require_free(node_id, inputs, nodes)
-    output_from = _map_at(definition, "output").get("from")
+    inputs = map_at(definition, "inputs") or dict.fromkeys({"input"} & map_at(definition).keys())
+    nodes = map_at(definition, "nodes")
+    require_free_id(node_id, inputs, nodes)
+    output_from = map_at(definition, "output").get("from")
     outlet = f"{node_id}.{next(iter(node['route']))}" if "route" in node else node_id
     if reads is not None:
         _require_source(reads, inputs, nodes)
@@ -47,13 +48,7 @@ def add_node(
     return source
 
 
-def _map_at(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def _require_free(node_id: str, inputs: Mapping[str, Any], nodes: Mapping[str, Any]) -> None:
+def require_free_id(node_id: str, inputs: Mapping[str, Any], nodes: Mapping[str, Any]) -> None:
     shape = next(marker for marker in markers_in(Identifier) if isinstance(marker, Shape))
     if not re.fullmatch(shape.pattern, node_id):
         message = f"{quoted(node_id)} is not a valid node id"
@@ -71,7 +66,7 @@ def _require_free(node_id: str, inputs: Mapping[str, Any], nodes: Mapping[str, A
 def _require_source(name: str, inputs: Mapping[str, Any], nodes: Mapping[str, Any]) -> None:
     sources = list(inputs)
     for node_id in nodes:
-        sources += [f"{node_id}.{b}" for b in _map_at(nodes, node_id, "route")] or [node_id]
+        sources += [f"{node_id}.{b}" for b in map_at(nodes, node_id, "route")] or [node_id]
     if name in sources:
         return
     if name in nodes:

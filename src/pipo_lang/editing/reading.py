@@ -4,6 +4,7 @@ A comment belongs to the entry on whose line it stands, or else to the next entr
 indented deeper than the next entry stays with what it follows.
 """
 
+import functools
 import re
 from collections import deque
 
@@ -18,8 +19,9 @@ __all__ = ["read_tree"]
 _ABOUT_THE_FILE = re.compile(r"#!|#\s*(yaml-language-server:|vim?:|-\*-|SPDX-|Copyright\b)")
 
 
+@functools.lru_cache(maxsize=2)
 def read_tree(text: str) -> Tree:
-    """`text` is what `source_text` gives, and `load` has accepted it."""
+    """`text` is what `source_text` gives, and `load` has accepted it. The tree is shared."""
     events = deque(parse_events(text))
     tokens = list(tokens_of(text, events))
     comments = [token for token in tokens if token.kind == "comment"]
@@ -138,6 +140,7 @@ class _Reader:
             self._take_sign("-")
         sign_end = self._taken_to
         properties = self.properties()
+        head_end = self._taken_to
         opening, inner = None, []
         if not self._is_omitted():
             opening = self._beside()
@@ -146,7 +149,8 @@ class _Reader:
         value = self.node(properties, parent_column=first.column)
         entry = Entry(
             name=name, key=key, value=value, start=first.start, column=first.column,
-            sign_end=sign_end, end=value.end, above=above, opening=opening, inner=inner,
+            sign_end=sign_end, head_end=head_end, end=value.end, above=above, opening=opening,
+            inner=inner,
         )  # fmt: skip
         if parent.style == "flow":
             entry.has_comma = self._take_sign(",")

@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from typing import AnyStr, NamedTuple
 
+from pipo_lang.editing.pairing import equal_items
 from pipo_lang.loading.document import position_after
 
-__all__ = ["Splice", "apply"]
+__all__ = ["Splice", "apply", "saved_like"]
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BOM = "\ufeff"
@@ -30,8 +31,33 @@ def apply(splice: Splice, source: AnyStr, text: str) -> AnyStr:
     return _applied(splice, source.decode(encoding), text).encode(encoding)
 
 
+def saved_like(source: AnyStr, text: str) -> AnyStr:
+    """`text` as `source` is saved. Each line that stays keeps its own line end, or lack of one."""
+    if isinstance(source, str):
+        return _saved_like(source, text)
+    encoding = _encoding_that_keeps_bom(source)
+    return _saved_like(source.decode(encoding), text).encode(encoding)
+
+
+def _saved_like(saved: str, text: str) -> str:
+    old, new = _LINE_END.split(saved.removeprefix(_BOM)), text.split("\n")[:-1]
+    old_ends, usual = _LINE_END.findall(saved), _usual_line_end(saved)
+    ends = [usual] * len(new)
+    if len(set(old_ends)) > 1:
+        for was, now in equal_items(old[: len(old_ends)], new):
+            ends[now] = old_ends[was]
+    if old[-1] and new[-1]:
+        ends[-1] = ""
+    bom = _BOM * saved.startswith(_BOM)
+    return bom + "".join(line + end for line, end in zip(new, ends, strict=True))
+
+
+def _usual_line_end(saved: str) -> str:
+    return Counter[str](_LINE_END.findall(saved) or ["\n"]).most_common(1)[0][0]
+
+
 def _applied(splice: Splice, saved: str, text: str) -> str:
-    line_end = Counter(_LINE_END.findall(saved) or ["\n"]).most_common(1)[0][0]
+    line_end = _usual_line_end(saved)
     if splice.end == len(text) and not saved.endswith(("\n", "\r")):
         saved += line_end
     line_starts = [int(saved.startswith(_BOM)), *(end.end() for end in _LINE_END.finditer(saved))]

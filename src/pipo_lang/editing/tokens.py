@@ -11,7 +11,7 @@ from strictyaml.ruamel import events as yaml
 
 from pipo_lang.loading.events import Event
 
-__all__ = ["Token", "column_of", "tokens_of", "written_span"]
+__all__ = ["Token", "column_of", "comments_of", "tokens_of", "written_span"]
 
 Kind = Literal["blank", "marker", "comment", "property", "sign", "leaf", "body"]
 
@@ -75,6 +75,12 @@ def tokens_of(text: str, events: Iterable[Event]) -> Iterator[Token]:
             yield _token(text, "leaf", start, end)
         done = end
     yield from _between_leaves(text, done, len(text))
+
+
+def comments_of(text: str, events: Iterable[Event]) -> list[str]:
+    if "#" not in text:
+        return []
+    return [token.text for token in tokens_of(text, events) if token.kind == "comment"]
 
 
 def _between_leaves(text: str, start: int, end: int) -> Iterator[Token]:

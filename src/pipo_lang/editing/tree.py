@@ -1,12 +1,18 @@
 """A file as it is written: where each value stands, and which entry each comment belongs to."""
 
+from bisect import bisect_left
+from operator import attrgetter
 from typing import Literal
 
 import attrs
 
-from pipo_lang.editing.tokens import Token
+from pipo_lang.diagnostics import KeyPath
+from pipo_lang.editing.tokens import Token, column_of
 
-__all__ = ["Entry", "Node", "Tree"]
+__all__ = ["INDENT", "Entry", "Node", "Tree"]
+
+INDENT = 2
+_START = attrgetter("start")
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -31,6 +37,14 @@ class Node:
         """Whether a blank line after it would be part of its value."""
         return self.body is not None and "+" in self.text
 
+    @property
+    def is_alias(self) -> bool:
+        return self.kind == "leaf" and bool(self.uses)
+
+    @property
+    def anchor(self) -> str | None:
+        return next((each[1:] for each in self.properties if each.startswith("&")), None)
+
     def entry(self, step: str | int) -> "Entry | None":
         return next((entry for entry in self.entries if entry.name == step), None)
 
@@ -52,6 +66,7 @@ class Entry:
     start: int
     column: int
     sign_end: int  # just after its `:` or `-`
+    head_end: int  # and after its value's anchor and tag
     end: int  # after its last remark and, in a flow collection, its comma
     above: list[Token]
     opening: Token | None = None
@@ -76,3 +91,40 @@ class Tree:
     root: Node | None  # None unless the file holds a map or a list
     footer: list[Token]
     comments: list[Token]  # all of them, whoever they belong to
+
+    @property
+    def indent_step(self) -> int:
+        """How far this file indents a map."""
+        steps = (
+            entry.value.entries[0].column - entry.column
+            for entry in (self.root.entries if self.root else ())
+            if (entry.value.kind, entry.value.style) == ("map", "block")
+        )
+        return next(steps, INDENT)
+
+    def entry_at(self, path: KeyPath) -> Entry | None:
+        """None also if the way there leads through an alias."""
+        node, entry = self.root, None
+        for step in path:
+            entry = node.entry(step) if node else None
+            node = entry.value if entry else None
+        return entry
+
+    def comments_in(self, start: int, end: int) -> list[Token]:
+        first, last = (bisect_left(self.comments, at, key=_START) for at in (start, end))
+        return self.comments[first:last]
+
+    def line_end(self, offset: int) -> int:
+        """Where the line after the one at `offset` starts."""
+        return self.text.index("\n", offset) + 1
+
+    def first_line_start(self, entry: Entry) -> int:
+        """Where `entry` starts, with the comments right above it. After a `-`, at its key."""
+        start = entry.start
+        for remark in reversed(entry.above):
+            if remark.start < entry.start:
+                if remark.kind != "comment" or remark.gap is not None:
+                    break
+                start = remark.start
+        line_start = start - column_of(self.text, start)
+        return start if self.text[line_start:start].strip() else line_start

@@ -4,11 +4,14 @@ Events come one at a time, so the caller's limits stop a hostile file early. `co
 build the whole tree first, and it forgets where an alias stands and whether a tag was written.
 """
 
+import functools
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from strictyaml.ruamel.error import MarkedYAMLError
+from strictyaml.ruamel.events import CollectionEndEvent, CollectionStartEvent
 from strictyaml.ruamel.loader import BaseLoader
 
 from pipo_lang.loading.document import Position, YamlError, position_after
@@ -17,6 +20,10 @@ from pipo_lang.loading.mistakes import explain
 __all__ = ["Event", "parse_events", "start_of"]
 
 Event = Any
+
+_LONGEST_KEPT = 100_000  # characters
+_MOST_KEPT = 10_000
+_DEEPEST_KEPT = 32
 
 _LINE_CONTENT = re.compile(r"[^ \t\n].*")
 _NO_CONTENT = re.compile(r"[ \t]*[#\n]")
@@ -53,6 +60,42 @@ class _Parser(BaseLoader):  # type: ignore[misc]
 
 def parse_events(text: str) -> Iterator[Event]:
     """Yield the events of `text`. Raises YamlError where its syntax is wrong."""
+    if len(text) > _LONGEST_KEPT:
+        return _parsed(text)
+    try:
+        return iter(_kept(text))
+    except _NotKeptError as stop:
+        return stop.events
+
+
+class _NotKeptError(Exception):
+    def __init__(self, events: Iterator[Event]) -> None:
+        self.events = events
+
+
+@functools.lru_cache(maxsize=4)
+def _kept(text: str) -> list[Event]:
+    """An edit reads its base and its result several times, and then the result is checked."""
+    events: list[Event] = []
+    rest, depth = _parsed(text), 0
+    try:
+        for event in rest:
+            events.append(event)
+            depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+            if depth > _DEEPEST_KEPT or len(events) > _MOST_KEPT:
+                raise _NotKeptError(itertools.chain(events, rest))
+    except YamlError as error:
+        # The caller may find an earlier mistake among the events so far.
+        raise _NotKeptError(_ending_in(error, events)) from None
+    return events
+
+
+def _ending_in(error: YamlError, events: list[Event]) -> Iterator[Event]:
+    yield from events
+    raise error
+
+
+def _parsed(text: str) -> Iterator[Event]:
     parser = _Parser(text)
     try:
         while parser.check_event():

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import attrs
 
-__all__ = ["Field", "alternatives", "fields_of", "markers_in", "markers_of", "unwrap"]
+__all__ = ["Field", "alternatives", "fields_of", "markers_in", "markers_of", "model_at", "unwrap"]
 
 
 class Field(NamedTuple):
@@ -36,6 +36,20 @@ def alternatives(hint: Any) -> tuple[Any, ...]:
     if typing.get_origin(hint) not in (typing.Union, types.UnionType):
         return ()
     return tuple(member for member in typing.get_args(hint) if member is not types.NoneType)
+
+
+def model_at(hint: Any, path: tuple[str | int, ...]) -> type | None:
+    """The class that declares the keys of the map at `path` below `hint`, if one does."""
+    bare = unwrap(hint)[0]
+    if members := alternatives(bare):
+        return next(filter(None, (model_at(member, path) for member in members)), None)
+    if not attrs.has(bare):
+        is_container = typing.get_origin(bare) in (list, dict)
+        return model_at(typing.get_args(bare)[-1], path[1:]) if path and is_container else None
+    if not path:
+        return typing.cast(type, bare)
+    field = next((field for field in fields_of(bare) if field.key == path[0]), None)
+    return model_at(field.hint, path[1:]) if field else None
 
 
 def markers_in(hint: Any) -> tuple[Any, ...]:

@@ -30,7 +30,7 @@ from tests.pipo_lang.editing.styles import PIPELINES
             "\ufeffa: 1\r\nb: 2\nc: 3\r\nd: 4",
             ("e",),
             5,
-            "\ufeffa: 1\r\nb: 2\nc: 3\r\nd: 4\r\ne: 5\r\n",
+            "\ufeffa: 1\r\nb: 2\nc: 3\r\nd: 4\r\ne: 5",
         ),
     ],
 )
@@ -41,7 +41,7 @@ def test_only_the_value_changes(source, path, value, expected):
 @pytest.mark.parametrize(
     ("source", "path", "reason"),
     [
-        ("a: &x 1\nb: *x\n", ("a",), "what the file means"),
+        ("a: &x 1\nb: *x\n", ("a",), "b is an alias"),
         ("a: &x {k: 1}\nb: *x\n", ("b", "k"), "b is an alias"),
         ("a: text\n", ("a", "k"), "a is not a map"),
         ("a: [1]\n", ("a", 3), "no such item"),
@@ -79,4 +79,5 @@ def test_any_value_can_be_set_in_any_style(written, value, data):
     edited = set_value(written.text, path, value)
 
     assert load(edited).value == expected
-    assert all(comment in edited for comment in written.owners)
+    others = [c for c, owner in written.owners.items() if owner and owner[: len(path)] != path]
+    assert all(comment in edited for comment in others)
