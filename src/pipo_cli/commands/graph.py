@@ -5,12 +5,12 @@ from typing import Any
 import click
 
 from pipo_cli.discovery import find_pipeline
-from pipo_cli.edited_file import EditedFile
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.mermaid import mermaid_of
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import YamlError, load
 from pipo_lang.model.outline import outline_of
+from pipo_runner.edited_file import EditedFile
 
 __all__ = ["graph"]
 
