@@ -100,6 +100,23 @@ def test_traffic_lights_its_edges_and_sends_dots(browser, engine, long, motion):
         assert moving.evaluate("([dot]) => dot !== null") == (motion != "reduce")
 
 
+def test_a_busy_pipeline_has_dots_but_no_animation(browser, engine):
+    flood = {"command": "sh", "args": ["-c", "while seq 200; do sleep 0.5; done"]}
+    engine.start("busy", input={"via": "command", "with": flood}, output={"to": "stdout"})
+    with tab(browser, engine.url, reduced_motion="no-preference") as ui:
+        dots = ui.open("/p/busy").locator(".dots > i")
+        expect(dots).to_have_attribute("style", re.compile("translate"))
+        assert not dots.evaluate("dot => dot.getAnimations().length")
+        engine.post("/pipelines/busy/stop", now=True)
+        expect(dots).to_have_count(0)
+
+
+def test_a_long_name_shows_its_end(ui, engine):
+    engine.start("wordy", nodes={"reserve_in_the_warehouse_2": SAME}, output={"to": "stdout"})
+    name = node(ui.open("/p/wordy"), "reserve_in_the_warehouse_2").locator("strong")
+    assert name.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
+
+
 def test_a_large_graph_by_keyboard_and_mouse(ui, long):
     page = ui.open("/p/long")
     expect(node(page, "input")).to_be_in_viewport()

@@ -1,10 +1,10 @@
-// <pipo-charts name>: a pipeline's throughput, backlog and latency. The address holds the range.
+// A pipeline's throughput, backlog and latency. The address holds the range.
 
 import { Component } from "../core/component.js";
 import { h } from "../core/dom.js";
 import { here, linkWith } from "../core/router.js";
 import { useStyles } from "../core/styles.js";
-import { empty, shown } from "../parts/states.js";
+import { shown } from "../parts/states.js";
 import { timeOf } from "./axes.js";
 import { textOf } from "./chart.js";
 import { plotsOf } from "./plots.js";
@@ -12,21 +12,16 @@ import { plotsOf } from "./plots.js";
 useStyles(import.meta.url);
 
 const RANGES = /** @type {const} */ (["15m", "1h", "24h", "7d"]);
+const SHORTEST_STEP_MS = 5000;
 
 class Charts extends Component {
-  static observedAttributes = ["name"];
   name = "";
   hasTable = false;
   series = this.read(
     "/pipelines/{name}/series",
-    () => (this.name ? { name: this.name, range: chosenRange() } : null),
-    { every: 2500 },
+    () => ({ name: this.name, range: chosenRange() }),
+    { every: SHORTEST_STEP_MS },
   );
-
-  /** @param {string} _attribute @param {string} _old @param {string} name */
-  attributeChangedCallback(_attribute, _old, name) {
-    this.update({ name });
-  }
 
   /** @override @param {AbortSignal} signal */
   start(signal) {
@@ -42,13 +37,11 @@ class Charts extends Component {
     const picker = h("nav.segments", { "aria-label": "Range of the charts" }, ranges);
     return [
       h("div.row.between", null, h("h2", null, "Over time"), picker),
-      this.series.error?.status === 404
-        ? empty("📈", "Nothing to chart yet", "Start the pipeline and send it a packet.")
-        : h(
-            "div.drawings",
-            null,
-            shown(this.series, (series) => this.#charts(series)),
-          ),
+      h(
+        "div.drawings",
+        null,
+        shown(this.series, (series) => this.#charts(series)),
+      ),
     ];
   }
 

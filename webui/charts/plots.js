@@ -15,7 +15,7 @@ export function plotsOf(series) {
     {
       ...COUNTED,
       title: "Throughput",
-      caption: `in all, and per ${duration(series.step_ms)}`,
+      caption: `totals, charted per ${duration(series.step_ms)}`,
       silence: "No packets in this time",
       addsUp: true,
       lines: [

@@ -20,7 +20,7 @@ import { ranked } from "./ranks.js";
  */
 /** @typedef {Size & { boxes: Box[], wires: Wire[] }} Layout */
 
-const GAP = { least: 44, most: 120, perRise: 0.22, afterLabels: 20 };
+const GAP = { least: 56, most: 120, perRise: 0.22, afterLabels: 28 };
 const LOOP = { inset: 0.25, bend: 20 };
 
 /** Boxes come in reading order. @param {Model} model @param {Size} size of a node @returns {Layout} */

@@ -9,6 +9,8 @@ import { looksOf } from "../looks.js";
 /** @import { Counted } from "./traffic.js" */
 
 export const CARD = { width: 176, height: 80 };
+// Long names often differ only at their ends, so they get the caption's line too.
+const LETTERS_ON_A_LINE = 14;
 
 /**
  * @param {import("../layout/layout.js").Box} box
@@ -34,8 +36,9 @@ export function card({ x, y, width, height }, node, { name, isSelected, isDown }
     },
     h("a.face", face, [
       emoji(looks.emoji),
-      h("strong.clipped", null, node.label),
-      h("small.clipped", null, looks.caption),
+      node.label.length > LETTERS_ON_A_LINE
+        ? h("strong.long", null, node.label)
+        : [h("strong.clipped", null, node.label), h("small.clipped", null, looks.caption)],
       h("span.counters", null, counters(node)),
     ]),
     failure &&

@@ -1,7 +1,7 @@
 // Dots that travel along edges. Only their transform changes, which needs no layout or paint.
 
 import { along } from "../layout/curves.js";
-import { dotsFor } from "./traffic.js";
+import { ANSWER_MS, dotsFor } from "./traffic.js";
 
 /** @import { Wire } from "../layout/layout.js" */
 
@@ -11,26 +11,32 @@ const FRAMES = 12;
 const TRIP_MS = FRAMES * FRAME_MS;
 const WAVES = 3;
 const BUSY = 100; // packets on one edge between two answers
+const STOPS = [3, 6, 9]; // the frames at which a busy pipeline's dots stand
 
 /**
  * They set out rank after rank, so that one packet seems to make its way through. A busy pipeline
- * needs the processor, and gets a single wave.
+ * needs the processor, so its dots cost no frame of their own: they move once with each answer.
  * @param {Element} layer @param {Wire[]} wires @param {import("./traffic.js").ByEdge} traffic
  */
 export function sendDots(layer, wires, traffic) {
-  if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
   layer.replaceChildren();
+  if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
   const now = Number(document.timeline.currentTime);
-  const waves = Math.max(...traffic.values()) < BUSY ? WAVES : 1;
+  const isBusy = Math.max(...traffic.values()) >= BUSY;
   for (const { id, nth } of dotsFor(traffic)) {
     const wire = wires.find(({ edge }) => edge.id === id);
-    if (!wire || nth >= waves) continue;
+    if (!wire || (isBusy && nth)) continue;
     const dot = layer.appendChild(document.createElement("i"));
     const frames = along(wire.curves, FRAMES).map(({ x, y }) => ({
       transform: `translate(${x}px, ${y}px)`,
     }));
+    if (isBusy) {
+      const stop = (Math.floor(now / ANSWER_MS) + wire.rank) % STOPS.length;
+      dot.style.transform = frames[STOPS[stop]].transform;
+      continue;
+    }
     const trip = dot.animate(frames, { duration: TRIP_MS, easing: `steps(${FRAMES})` });
-    trip.startTime = now + ((wire.rank + nth) % waves) * TRIP_MS;
+    trip.startTime = now + ((wire.rank + nth) % WAVES) * TRIP_MS;
     trip.onfinish = () => dot.remove();
   }
 }

@@ -76,8 +76,8 @@ class LiveGraph extends Component {
 
   /** @override */
   drawn() {
-    const layer = this.#areDotsDue && this.#isInView && this.querySelector(".dots");
-    if (layer) sendDots(layer, this.#layout.wires, this.#traffic);
+    const layer = this.#areDotsDue && this.querySelector(".dots");
+    if (layer) sendDots(layer, this.#layout.wires, this.#isInView ? this.#traffic : new Map());
     this.#areDotsDue = false;
     const isNewlyChosen = this.selected !== this.#shown && this.contains(document.activeElement);
     if (isNewlyChosen) this.querySelector(".step-details")?.scrollIntoView({ block: "nearest" });
@@ -90,7 +90,7 @@ class LiveGraph extends Component {
     if (shape !== this.#shape) this.#layout = layoutOf(model, CARD);
     const passed = passedOf(this.nodes);
     this.#traffic = trafficBetween(this.#passed, passed);
-    this.#areDotsDue = this.#traffic.size > 0;
+    this.#areDotsDue = true;
     [this.#taken, this.#shape, this.#passed] = [this.nodes, shape, passed];
   }
 

@@ -5,6 +5,7 @@ import { edgeId, loopId } from "../model.js";
 /** @typedef {import("../../core/api.js").Shapes["GraphNode"]} Counted */
 /** @typedef {Map<string, number>} ByEdge */
 
+export const ANSWER_MS = 2000;
 export const MOST_DOTS = 16;
 const MOST_ON_AN_EDGE = 2;
 

@@ -2,15 +2,14 @@
 
 import { Component } from "../../../core/component.js";
 import { h } from "../../../core/dom.js";
-import { link } from "../../../core/router.js";
 import { duration, plural } from "../../../core/wording.js";
 import { problem } from "../../../parts/states.js";
 import { stateBadge } from "../../../parts/text.js";
+import { isSettled, packetLink, placeName, stepName } from "../packets/standing.js";
 
 /** @typedef {{ packet_id: string, state: string, duplicate?: boolean }} Sent */
 /** @typedef {import("../../../core/api.js").Got<"/pipelines/{name}/packets/{packet_id}">} Trace */
 
-const SETTLED = ["delivered", "filtered", "dead_lettered", "rejected"];
 const MOST_STEPS = 12;
 const MOST_LETTERS = 500;
 
@@ -41,7 +40,7 @@ class Outcome extends Component {
       h("div.row", null, [
         stateBadge(packet?.state ?? state),
         this.#last && progress(this.#last),
-        h("a", { href: link(["p", this.name, "packets", id]) }, "Inspect it"),
+        h("a", { href: packetLink(this.name, id) }, "Inspect it"),
       ]),
       this.#last && trail(this.#last),
       message && h("p.bad.toned", null, message.slice(0, MOST_LETTERS)),
@@ -54,7 +53,8 @@ class Outcome extends Component {
   }
 
   #isOver() {
-    return this.#wasPassedOver() || SETTLED.includes(this.#last?.packet?.state ?? "");
+    const packet = this.#last?.packet;
+    return this.#wasPassedOver() || (!!packet && isSettled(packet));
   }
 }
 
@@ -63,17 +63,17 @@ customElements.define("pipo-outcome", Outcome);
 /** @param {Trace} trace */
 function progress({ packet }) {
   if (!packet) return null;
-  const { state, node, copies, updated_at: end, received_at: start } = packet;
-  const where = SETTLED.includes(state)
+  const { node, copies, updated_at: end, received_at: start } = packet;
+  const where = isSettled(packet)
     ? `in ${duration(Math.max(end - start, 1))}`
-    : node && `at ${node}`;
+    : node && `at ${placeName(node)}`;
   return h("span.grow", null, where, copies > 0 && `, as ${plural(copies, "copy", "copies")}`);
 }
 
 /** @param {Trace} trace */
 function trail({ steps }) {
   const names = steps
-    .map(({ node }) => node)
+    .map(({ node }) => stepName(node))
     .filter((node, nth, all) => node && node !== all[nth - 1]);
   const shown = names.length > MOST_STEPS ? ["…", ...names.slice(-MOST_STEPS)] : names;
   const items = shown.map((name) => h("li.mono", null, name));

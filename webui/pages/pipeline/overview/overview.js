@@ -6,6 +6,7 @@ import "./test-packet.js";
 import { Component } from "../../../core/component.js";
 import { h } from "../../../core/dom.js";
 import { useStyles } from "../../../core/styles.js";
+import { ANSWER_MS } from "../../../graph/live/traffic.js";
 import { shown } from "../../../parts/states.js";
 import { headlines } from "./headlines.js";
 
@@ -17,7 +18,7 @@ class Overview extends Component {
   pipeline;
   /** @type {import("../../../core/router.js").Fields} */
   query = {};
-  graph = this.read("/pipelines/{name}/graph", () => ({ name: this.name }), { every: 2000 });
+  graph = this.read("/pipelines/{name}/graph", () => ({ name: this.name }), { every: ANSWER_MS });
 
   /** @override */
   render() {
@@ -30,7 +31,6 @@ class Overview extends Component {
     const tester = {
       ".name": name,
       ".inputs": steps.filter(({ kind }) => kind === "input"),
-      ".output": steps.find(({ kind }) => kind === "output")?.uses,
       ".hasAgents": hasAgents,
       ".pipeline": pipeline,
     };

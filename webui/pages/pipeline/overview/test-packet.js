@@ -14,8 +14,6 @@ class TestPacket extends Component {
   pipeline;
   /** @type {import("../../../graph/model.js").Node[]} */
   inputs = [];
-  /** @type {string | undefined} */
-  output;
   hasAgents = false;
   /** @type {import("./outcome.js").Sent | undefined} */
   sent;
@@ -24,18 +22,16 @@ class TestPacket extends Component {
   render() {
     const { name, sent } = this;
     const warning = [
-      `The packet is real: it goes through every step, and is written to ${this.output}.`,
+      "The packet is real: its steps run, and the output takes it like any other.",
       this.hasAgents && " Agent steps cost money.",
     ];
     const outcome =
       sent && h("pipo-outcome", { key: sent.packet_id, ".name": name, ".sent": sent });
-    return h("div.columns", null, [
-      h("div.stack.tight", null, [
-        h("h2", null, emoji("🧪"), " Send a test packet"),
-        h("p.soft", null, warning),
-        h("div", { role: "status" }, outcome),
-      ]),
+    return h("div.stack.tight", null, [
+      h("h2", null, emoji("🧪"), " Send a test packet"),
+      h("p.soft", null, warning),
       form((entries) => this.#send(entries), this.#fields()),
+      h("div", { role: "status" }, outcome),
     ]);
   }
 
