@@ -177,7 +177,8 @@ async def test_the_document_has_every_route_and_its_shapes(site):
     async with owned(site) as (engine, client):
         document = (await client.get("/api/openapi.json")).json()
         served = {(m, p) for m, p in served_routes(engine) if m != "HEAD"}
-    served = {(m, p) for m, p in served if not p.startswith(("/oauth/", "/.well-known/"))}
+    for_browsers = re.compile(r"/$|/ui\b|/oauth/|/\.well-known/")
+    served = {(m, p) for m, p in served if not for_browsers.match(p)}
     operations = {
         (method.upper(), re.sub(r"\{(\w+)\}", r"<\1>", path)): operation
         for path, methods in document["paths"].items()
