@@ -12,7 +12,8 @@ export class Component extends HTMLElement {
   #drawing = new Map();
   /** @type {Reading<any>[]} */
   #readings = [];
-  #life = new AbortController();
+  /** @type {AbortController | undefined} */
+  #life;
   #isDue = false;
 
   /** @returns {Content} */
@@ -32,8 +33,8 @@ export class Component extends HTMLElement {
     if (this.#isDue) return;
     this.#isDue = true;
     queueMicrotask(() => {
-      this.#isDue = false;
-      if (this.isConnected) this.#draw();
+      if (this.#isDue && this.isConnected) this.#draw();
+      else this.#isDue = false;
     });
   }
 
@@ -63,17 +64,24 @@ export class Component extends HTMLElement {
   }
 
   connectedCallback() {
+    if (this.#life) return;
     this.#life = new AbortController();
     this.start(this.#life.signal);
     this.#draw();
   }
 
+  /** A move within the page is a removal and an insertion, and must end nothing. */
   disconnectedCallback() {
-    this.#life.abort();
-    for (const reading of this.#readings) reading.stop();
+    queueMicrotask(() => {
+      if (this.isConnected) return;
+      this.#life?.abort();
+      this.#life = undefined;
+      for (const reading of this.#readings) reading.stop();
+    });
   }
 
   #draw() {
+    this.#isDue = false;
     for (const reading of this.#readings) reading.follow();
     this.#drawing = draw(this, this.render(), this.#drawing);
     this.drawn();
