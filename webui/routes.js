@@ -1,6 +1,7 @@
 // Every page's address. A page's module is fetched when it is first shown.
 
 const BEFORE_LOGIN = { isPublic: true, load: () => import("./pages/owner/owner.js") };
+const AGENTS = { tag: "pipo-agents", load: () => import("./pages/agents/agents.js") };
 
 /** @type {import("./core/router.js").Route[]} */
 export const ROUTES = [
@@ -28,12 +29,8 @@ export const ROUTES = [
   { path: "/login", tag: "pipo-login", title: "Log in", ...BEFORE_LOGIN },
   { path: "/forgot", tag: "pipo-forgot", title: "Forgotten password", ...BEFORE_LOGIN },
   { path: "/reset/:token", tag: "pipo-reset", title: "New password", ...BEFORE_LOGIN },
-  {
-    path: "/agents/:name?",
-    tag: "pipo-agents",
-    title: ({ name }) => (name ? `Review ${name}` : "Agents"),
-    load: () => import("./pages/agents/agents.js"),
-  },
+  { path: "/agents", title: "Agents", ...AGENTS },
+  { path: "/agents/:name", title: ({ name }) => `Review ${name}`, ...AGENTS },
   {
     path: "/connect/:id",
     tag: "pipo-connect",

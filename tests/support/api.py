@@ -28,7 +28,7 @@ async def owned(site, **environ):
 @contextmanager
 def owned_pipod(site, **env):
     """The same as a process, whose user's home is the site's folder."""
-    with site.pipod(HOME=str(site.folder), **NO_KEYRING, **env) as process:
+    with site.pipod(HOME=str(site.folder), **NO_KEYRING | env) as process:
         headers = bearer(site) | JSON
         with httpx.Client(
             base_url=process.url, headers=headers, verify=False, trust_env=False, timeout=60

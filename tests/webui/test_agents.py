@@ -74,6 +74,7 @@ def test_every_file_is_shown_whole_and_what_is_approved_is_what_was_shown(engine
     page = ui.open("/agents")
     expect(page.get_by_text(MARKUP)).to_be_visible()
     page.get_by_role("link", name="Review orders").click()
+    expect(page.get_by_role("main")).to_be_focused()
     files, decision = (page.get_by_role("region", name=each) for each in ("Files", "Decision"))
     expect(files.locator(".listing > div", has_text="// a")).to_have_text(
         "// a⟨U+202E⟩b⟨U+3164⟩⟨U+2028⟩"
@@ -115,6 +116,49 @@ def test_a_change_that_the_page_has_not_heard_of_is_not_approved(engine, ui):
     ui.button("Reject").click()
     expect(page.get_by_role("listitem").filter(has_text="sly")).to_contain_text("rejected")
     assert engine.get("/approvals/sly")["note"] == "On second thoughts"
+
+
+def test_a_decision_is_taken_off_the_count_at_once(engine, ui):
+    write(engine, "counted")
+    ui.page.clock.install(time=0)
+    ui.page.clock.pause_at(1000)  # so that nothing is polled
+    page = ui.open("/agents/counted")
+    waiting = page.locator("pipo-waiting")
+    expect(waiting).to_contain_text("waiting")
+    before = waiting.text_content()
+    ui.button("Approve").click()
+    expect(waiting).not_to_have_text(before, timeout=5000)
+
+
+def test_files_that_cannot_be_approved_say_why_and_can_be_rejected(engine, ui):
+    write(engine, "gutted")
+    Path(engine.get("/approvals/gutted")["file"]).with_name("f.js").unlink()
+    page = ui.open("/agents/gutted")
+    expect(page.get_by_text("f.js is missing.")).to_be_visible()
+    expect(page.get_by_text("It cannot be approved as it is")).to_be_visible()
+    expect(ui.button("Approve")).to_be_disabled()
+    ui.button("Reject").click()
+    ui.audit()
+    ui.button("Reject").click()
+    expect(page.get_by_text("gutted is rejected")).to_be_visible()
+
+
+def test_a_proposal_that_was_overtaken_can_only_be_rejected(engine, ui):
+    engine.start("raced")
+    text = Path(engine.site.write("raced", input={"via": "push"}, errors={"retry": 7})).read_text()
+    terms = {"base_version": 1, "reason": "Retry 7 times", "apply": False}
+    slow = engine.post("/pipelines/raced/proposals", source=text, **terms)
+    page = ui.open(f"/p/raced/feed/{slow['id']}")
+    expect(ui.button("Apply")).to_be_enabled()
+    engine.site.write("raced", input={"via": "push"}, errors={"retry": 8})
+    engine.post("/pipelines/raced/restart")
+    card = page.get_by_role("article").filter(has_text="Retry 7 times")
+    expect(card).to_contain_text(re.compile("outdated.*v1, which is no longer in force", re.DOTALL))
+    expect(ui.button("Apply")).to_be_disabled()
+    ui.button("Reject").click()
+    page.get_by_label("Reason").fill("Too late")
+    ui.button("Reject").click()
+    expect(card).to_contain_text("Why it was rejected")
 
 
 def test_held_proposals_of_all_pipelines_are_listed_and_applied(engine, ui):

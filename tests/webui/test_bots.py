@@ -1,10 +1,10 @@
-"""The bots page, on a machine with no keyring, against a stand-in for Telegram."""
+"""The bots page, against a stand-in for Telegram. The shared engine has no keyring."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.pipo_connectors.telegram.bot_api import TOKEN, BotApi
-from tests.support.browser import BIG_ID, MARKUP
+from tests.support.browser import BIG_ID, MARKUP, served, tab
 from tests.support.web import Reply
 from tests.webui.background import in_background
 
@@ -83,6 +83,21 @@ def test_bots_are_renamed_made_the_default_and_removed(ui, engine):
     expect(page.get_by_text("Tokens are kept in a file")).to_have_count(0)
     telegram = engine.get("/bots")["telegram"]
     assert (telegram["default"], len(telegram["bots"])) == ("second", 1)
+
+
+def test_a_token_in_the_keyring_is_shown_as_that(browser, site, request):
+    keyring = {"PYTHON_KEYRING_BACKEND": "tests.support.keyrings.InMemory"}
+    with (
+        served(
+            site.configure(auth="open"), PYTHONPATH=str(request.config.rootpath), **keyring
+        ) as engine,
+        tab(browser, engine.url) as ui,
+    ):
+        engine.post("/bots/telegram/safe", token=TOKEN)
+        page = ui.open("/bots")
+        expect(card(page, "safe")).to_contain_text("in the keyring")
+        expect(page.locator(".notice")).to_have_count(0)
+        ui.audit()
 
 
 def test_adding_never_overwrites_a_bot(ui, engine):

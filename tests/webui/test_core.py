@@ -6,10 +6,12 @@ from playwright.sync_api import expect
 from tests.support.browser import BIG_ID, MARKUP
 
 IMPORTS = """
+const { Component } = await import("/ui/core/component.js");
 const { h, draw } = await import("/ui/core/dom.js");
 const { readJson, writeJson } = await import("/ui/core/json.js");
 const { link, match } = await import("/ui/core/router.js");
 const wording = await import("/ui/core/wording.js");
+const turn = () => new Promise((resolve) => setTimeout(resolve));
 const box = document.body.appendChild(document.createElement("div"));
 """
 
@@ -52,6 +54,48 @@ def test_focus_and_typed_text_outlast_any_reordering(run, order):
     return [[...box.children].map((each) => each.name).join(""), name, value];
     """
     assert run(code, order) == [order, "b", "typed"]
+
+
+def test_a_component_starts_and_draws_once_and_a_move_keeps_what_it_read(run):
+    code = """
+    const log = [];
+    customElements.define("a-reader", class extends Component {
+      about = this.read("/engine", () => ({}));
+      start(signal) {
+        log.push("start");
+        signal.onabort = () => log.push("end");
+      }
+      render() {
+        log.push(this.about.value ? "answer" : "loading");
+      }
+    });
+    const [other, reader] = [h("p", { key: "p" }), h("a-reader", { key: "r", ".name": "x" })];
+    let drawing = draw(box, [other, reader]);
+    while (!log.includes("answer")) await turn();
+    for (const content of [[reader, other], []]) {
+      drawing = draw(box, content, drawing);
+      await turn();
+    }
+    return log;
+    """
+    assert run(code) == ["start", "loading", "answer", "end"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_done"), [("resolve()", True), ("reject(new Mistake('too late'))", False)]
+)
+def test_a_dialog_that_is_left_while_it_acts_still_tells_how_that_ended(ui, run, ending, is_done):
+    run("""
+    const { ask } = await import("/ui/parts/dialogs.js");
+    window.acted = Promise.withResolvers();
+    window.answer = ask({ title: "Sure?", agree: "Yes", act: () => acted.promise });
+    """)
+    ui.button("Yes").click()
+    ui.open("/elsewhere")
+    expect(ui.page.locator("body > dialog")).to_have_count(0)
+    code = 'const { Mistake } = await import("/ui/parts/actions.js");'
+    assert run(f"{code} acted.{ending}; return answer") is is_done
+    expect(ui.page.get_by_text("Too late")).to_have_count(0 if is_done else 1)
 
 
 def test_integers_keep_their_digits_both_ways(run):

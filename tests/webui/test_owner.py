@@ -15,7 +15,7 @@ from tests.pipo_engine.access.test_mailing import Inbox
 from tests.support.api import shared_site
 from tests.support.browser import served, tab
 from tests.support.engine import free_port
-from tests.support.oauth import CALLBACK, CHALLENGE
+from tests.support.oauth import CHALLENGE
 from tests.support.process import wait_for
 from tests.support.web import Reply, serving
 from tests.webui.background import in_background
@@ -130,25 +130,28 @@ def test_a_session_that_ends_leads_to_the_login_and_back(ui, engine):
     expect(page.get_by_text("No bots yet")).to_be_visible()
 
 
-def test_a_redirect_from_another_site_finds_the_session_or_waits_for_one(ui, engine):
-    metadata = {"client_name": "Visitor", "redirect_uris": [CALLBACK]}
-    client = engine.client.post("/oauth/register", json=metadata).json()["client_id"]
-    asked = {"client_id": client, "redirect_uri": CALLBACK, "response_type": "code"}
-    asked |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256"}
-    link = (
-        f'<link rel=icon href=data:,><a href="{ui.url}/oauth/authorize?{urlencode(asked)}">Go</a>'
-    )
+def test_a_client_from_another_site_waits_for_the_login_and_is_then_let_in(ui, engine):
     page, consent = ui.page, re.compile(r"/ui/#/connect/[\w-]+$")
-    with in_background(serving(lambda _: Reply(200, link, {"content-type": "text/html"}))) as other:
+    html = ["<link rel=icon href=data:,>"]
+    answer = serving(lambda _: Reply(200, "".join(html), {"content-type": "text/html"}))
+    with in_background(answer) as other:
+        home = f"http://localhost:{other.port}/"
+        metadata = {"client_name": "Visitor", "redirect_uris": [home]}
+        client = engine.client.post("/oauth/register", json=metadata).json()["client_id"]
+        asked = {"client_id": client, "redirect_uri": home, "response_type": "code"}
+        asked |= {"code_challenge": CHALLENGE, "code_challenge_method": "S256"}
+        html.append(f'<a href="{ui.url}/oauth/authorize?{urlencode(asked)}">Go</a>')
         for needs_login in (True, False):
-            page.goto(f"http://localhost:{other.port}/")
+            page.goto(home)
             page.get_by_role("link").click()
             if needs_login:
                 expect(page.get_by_text("An agent asks to connect")).to_be_visible()
                 log_in(ui)
             expect(page.get_by_role("navigation", name="Main")).to_be_visible()
             expect(page).to_have_url(consent)
-    expect(page.get_by_role("link", name="Agents 2 waiting")).to_be_visible()
+        expect(page.get_by_role("link", name="Agents 2 waiting")).to_be_visible()
+        ui.button("Approve").click()
+        expect(page).to_have_url(re.compile(rf"^{home}\?.*code="))
 
 
 def test_too_many_wrong_passwords_say_how_long_to_wait(ui):

@@ -25,10 +25,11 @@ def test_a_first_visit_leads_to_a_started_file(browser, tmp_path_factory):
         expect(page.get_by_text("No pipelines yet")).to_be_visible()
         ui.button("Start a file…").click()
         wrong = site.write("wrong", input={"via": MARKUP})
-        for path, said in (("first.pipo", "must begin with /"), (wrong, "Line 1")):
+        for path, said in (("first.pipo", "must begin with /"), (wrong, "has errors")):
             page.get_by_label("Path of the .pipo file").fill(path)
             ui.button("Start").click()
             expect(page.get_by_role("alert")).to_contain_text(said)
+        expect(page.get_by_role("alert").get_by_role("listitem")).to_contain_text(["line 1"])
         ui.audit()
 
         page.get_by_label("Path of the .pipo file").fill(site.write("first", input={"via": "push"}))

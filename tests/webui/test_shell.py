@@ -1,5 +1,6 @@
 """The frame around the pages, and what it shows while the engine is away."""
 
+import re
 import shlex
 
 import pytest
@@ -94,6 +95,45 @@ def test_a_new_version_is_offered_and_then_loaded(own):
         expect(screen(page)).to_contain_text("Restarting…")
     expect(page.get_by_role("definition").first).to_have_text("2.0")
     expect(ui.button("Restart now")).to_have_count(0)
+
+
+def test_a_restart_that_never_ends_gives_the_command(ui, engine):
+    ui.allow_refusals(0)
+    page, about = ui.page, engine.get("/engine") | {"code_changed": True}
+    page.clock.install()
+    page.route("**/api/engine", lambda route: route.fulfill(json=about))
+    page.route("**/api/engine/restart", lambda route: route.fulfill(json={}))
+    ui.open("/bots")
+    ui.button("Restart now").click()
+    expect(screen(page)).to_contain_text("Restarting…")
+    page.route("**/api/auth", lambda route: route.abort())
+    for _ in range(2):
+        page.wait_for_event("requestfailed")
+    expect(screen(page)).to_contain_text("Restarting…")
+    page.clock.fast_forward(30_000)
+    expect(screen(page)).to_contain_text(re.compile("has not come back.*pipo engine start"))
+    ui.audit()
+    about["engine_id"] = "another"
+    page.unroute("**/api/auth")
+    expect(screen(page)).to_have_count(0)
+
+
+def test_a_reload_takes_the_files_from_the_cache(ui):
+    page = ui.open("/bots")
+    expect(page.get_by_text("No bots yet")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("No bots yet")).to_be_visible()
+    entry = f"performance.getEntriesByName('{ui.url}/ui/core/dom.js')[0]"
+    assert page.evaluate(f"{entry}.transferSize") < 1000
+
+
+def test_another_tab_of_a_pipeline_keeps_the_focus_on_its_link(ui, engine):
+    engine.start("tabbed")
+    page = ui.open("/p/tabbed/logs")
+    versions = page.locator("nav.tabs").get_by_role("link", name="Versions")
+    versions.press("Enter")
+    expect(page.get_by_role("heading", name="Version 1")).to_be_visible()
+    expect(versions).to_be_focused()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,9 @@ import { toast, toastError } from "./toasts.js";
 /** @typedef {Record<string, string>} Entries */
 /** @typedef {(entries: Entries, form: HTMLFormElement) => Promise<unknown>} Submit */
 
+/** For a field that takes a name, a path or code. */
+export const VERBATIM = { autocapitalize: "off", spellcheck: "false" };
+
 /** A mistake in what was typed, found before the engine is asked. */
 export class Mistake extends Error {
   /** @param {string} message @param {string} [hint] */

@@ -3,12 +3,14 @@
 import { draw, h } from "../core/dom.js";
 import { useStyles } from "../core/styles.js";
 import { form } from "./actions.js";
+import { toastError } from "./toasts.js";
 
 useStyles(import.meta.url);
 
 /**
  * Gives true once the person has agreed and `act` has succeeded, and false if they back out.
- * If `act` fails, the dialog stays open with the error.
+ * If `act` fails, the dialog stays open with the error. If it has been closed meanwhile, by
+ * going to another address, the error becomes a toast.
  * @param {object} question
  * @param {string} question.title
  * @param {import("../core/dom.js").Content} [question.body] may hold fields
@@ -27,11 +29,15 @@ export function ask({ title, body, agree, isDangerous = false, act }) {
     isActing = true;
     try {
       await act?.(entries);
+      answer.resolve(true);
+      dialog.close();
+    } catch (error) {
+      if (dialog.open) throw error;
+      toastError(/** @type {Error} */ (error));
+      answer.resolve(false);
     } finally {
       isActing = false;
     }
-    answer.resolve(true);
-    dialog.close();
   };
   const buttons = h(
     "div.row.end",
@@ -46,7 +52,7 @@ export function ask({ title, body, agree, isDangerous = false, act }) {
   dialog.onclose = () => {
     open.abort();
     dialog.remove();
-    answer.resolve(false);
+    if (!isActing) answer.resolve(false);
   };
   document.body.append(dialog);
   dialog.showModal();

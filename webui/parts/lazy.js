@@ -39,7 +39,8 @@ class Lazy extends Component {
 
 customElements.define("pipo-lazy", Lazy);
 
-/** @param {Loadable} what @param {import("../core/dom.js").Props} props */
-export function lazy(what, props) {
-  return h("pipo-lazy.block", { key: what.tag, ".what": what, ".props": props });
+/** @param {Loadable} what @param {import("../core/dom.js").Props} props
+ * @param {string} [place] it starts afresh when this changes */
+export function lazy(what, props, place = "") {
+  return h("pipo-lazy.block", { key: what.tag + place, ".what": what, ".props": props });
 }

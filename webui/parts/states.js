@@ -2,7 +2,8 @@
 
 import { h } from "../core/dom.js";
 import { useStyles } from "../core/styles.js";
-import { emoji, prose } from "./text.js";
+import { explained } from "./errors.js";
+import { emoji } from "./text.js";
 
 useStyles(import.meta.url);
 
@@ -23,15 +24,9 @@ export function loading() {
   return h("div.loading", { role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
 }
 
-/** @param {{ message: string, hint?: string | null }} error @param {...Content} more */
-export function problem({ message, hint }, ...more) {
-  return h(
-    "div.notice.bad",
-    { role: "alert" },
-    h("strong", null, prose(message)),
-    hint && h("p", null, prose(hint)),
-    more,
-  );
+/** @param {import("./errors.js").Failure} error @param {...Content} more */
+export function problem(error, ...more) {
+  return h("div.notice.bad", { role: "alert" }, explained(error), more);
 }
 
 /** @param {string} picture an emoji @param {string} title @param {...Content} next what to do */

@@ -2,7 +2,7 @@
 
 import { draw, h } from "../core/dom.js";
 import { useStyles } from "../core/styles.js";
-import { prose } from "./text.js";
+import { explained } from "./errors.js";
 
 useStyles(import.meta.url);
 
@@ -18,9 +18,9 @@ export function toast(...content) {
   setTimeout(() => shown.remove(), SHOWN_MS);
 }
 
-/** @param {{ message: string, hint?: string }} error */
-export function toastError({ message, hint }) {
-  show("bad", [h("strong", null, prose(message)), hint && h("p", null, prose(hint))]);
+/** @param {import("./errors.js").Failure} error */
+export function toastError(error) {
+  show("bad", explained(error));
 }
 
 /** @param {string} tone @param {import("../core/dom.js").Content} content */

@@ -67,7 +67,7 @@ class App extends Component {
     if (!this.#page || this.#address !== location.hash) {
       this.#address = location.hash;
       this.#page = found
-        ? lazy(found.route, { ".params": found.params, ".query": query })
+        ? lazy(found.route, { ".params": found.params, ".query": query }, placeOf(found))
         : empty("🧭", "There is no such page", h("a", { href: link([]) }, "See your pipelines"));
     }
     return this.#page;

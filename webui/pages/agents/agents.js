@@ -19,7 +19,7 @@ class Agents extends Component {
   /** @override */
   render() {
     const { name } = this.params;
-    if (name) return h("pipo-review.stack", { key: name, ".name": name });
+    if (name) return h("pipo-review.stack", { ".name": name });
     return h("pipo-agents-overview.stack.loose", { ".query": this.query });
   }
 }

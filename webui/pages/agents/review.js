@@ -10,6 +10,7 @@ import { go, link } from "../../core/router.js";
 import { useStyles } from "../../core/styles.js";
 import { acting, field } from "../../parts/actions.js";
 import { ask } from "../../parts/dialogs.js";
+import { facts } from "../../parts/facts.js";
 import { shown } from "../../parts/states.js";
 import { when } from "../../parts/time.js";
 import { toast } from "../../parts/toasts.js";
@@ -127,6 +128,7 @@ class Review extends Component {
   /** @param {string} hash @param {boolean} start */
   async #approve(hash, start) {
     await post("/approvals/{name}/approve", { name: this.name, hash, start });
+    this.fire("changed");
     toast(`${this.name} is approved, and ${start ? "running" : "its agent may start it"}`);
     go(link(start ? ["p", this.name] : ["agents"]));
   }
@@ -150,6 +152,7 @@ class Review extends Component {
         post("/approvals/{name}/reject", { name, reason: reason.trim() || undefined }),
     });
     if (!isDone) return;
+    this.fire("changed");
     toast(`${name} is rejected`);
     go(link(["agents"]));
   }
@@ -160,16 +163,13 @@ customElements.define("pipo-review", Review);
 /** @param {Approval} approval @param {Approval} now */
 function heading({ name, by, reason, requested_at, file: path }, now) {
   const note = now.note && [": ", quoted(now.note)];
-  const facts = {
+  const about = {
     "Written by": [author(by, "agent"), " ", h("small", null, when(requested_at))],
     "Its reason": reason && quoted(reason),
     Folder: h("span.mono", null, quoted(path.replace(/\/[^/]*$/, ""))),
     Decision: now.decided_by && [`Last ${now.state} by `, quoted(now.decided_by), note],
   };
-  const rows = Object.entries(facts).map(
-    ([label, value]) => value && [h("dt", null, label), h("dd", null, value)],
-  );
-  return [h("div.row", null, h("h1", null, name), approvalBadge(now)), h("dl.facts", null, rows)];
+  return [h("div.row", null, h("h1", null, name), approvalBadge(now)), facts(about)];
 }
 
 /** @param {Shapes["Content"]} a @param {Shapes["Content"]} b */
@@ -179,7 +179,7 @@ function pipelineFirst(a, b) {
 
 /** @param {Shapes["Content"]} content */
 function file({ path, text }) {
-  if (text === null) return h("p.notice.bad", { key: path }, `${path} is missing.`);
+  if (text === null) return h("p.notice.bad", { key: path }, quoted(path), " is missing.");
   return h("pipo-source.block", { key: path, ".path": path, ".text": text });
 }
 

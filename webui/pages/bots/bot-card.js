@@ -5,6 +5,7 @@ import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
 import { count } from "../../core/wording.js";
 import { acting } from "../../parts/actions.js";
+import { facts } from "../../parts/facts.js";
 import { problem } from "../../parts/states.js";
 import { badge, emoji } from "../../parts/text.js";
 import { toast } from "../../parts/toasts.js";
@@ -41,7 +42,7 @@ class BotCard extends Component {
         h("h2", null, name),
         bot.default && badge("accent", "default"),
       ),
-      facts(bot),
+      about(bot),
       this.tested && verdict(this.tested),
       h(
         "footer.row",
@@ -70,26 +71,19 @@ function button(label, act, look) {
 }
 
 /** @param {Bot} bot */
-function facts({ token, token_in, bot_id, allow, api }) {
+function about({ token, token_in, bot_id, allow, api }) {
   const place =
     token_in === "file" ? badge("warn", "in bots.json") : badge("good", "in the keyring");
   const more = allow.length > MOST_IDS && ` and ${count(allow.length - MOST_IDS)} more`;
   const heard = allow.length
     ? [h("span.mono", null, allow.slice(0, MOST_IDS).join(", ")), more]
     : h("span.soft", null, "Nobody yet, so it only sends");
-  return h(
-    "dl.facts",
-    null,
-    h("dt", null, "Token"),
-    h(
-      "dd.row",
-      null,
-      token ? h("code", null, token) : [h("span.mono", null, `${bot_id}:••••••`), place],
-    ),
-    h("dt", null, "Hears"),
-    h("dd", null, heard),
-    api !== TELEGRAM && [h("dt", null, "Server"), h("dd.mono", null, api)],
-  );
+  const masked = h("div.row", null, h("span.mono", null, `${bot_id}:••••••`), place);
+  return facts({
+    Token: token ? h("code", null, token) : masked,
+    Hears: heard,
+    Server: api !== TELEGRAM && h("span.mono", null, api),
+  });
 }
 
 /** @param {Tested} tested */

@@ -3,11 +3,10 @@
 import { get, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { readJson } from "../../core/json.js";
-import { field, Mistake } from "../../parts/actions.js";
+import { field, Mistake, VERBATIM } from "../../parts/actions.js";
 import { ask } from "../../parts/dialogs.js";
 import { prose } from "../../parts/text.js";
 import { toast } from "../../parts/toasts.js";
-import { VERBATIM } from "../owner/credentials.js";
 
 /** @typedef {import("../../core/api.js").Got<"/bots">} BotList */
 /** @typedef {BotList["telegram"]["bots"][number]} Bot */

@@ -19,9 +19,9 @@ useStyles(import.meta.url);
 class Connect extends Component {
   /** @type {import("../../core/router.js").Fields} */
   params = {};
-  /** By request, as the address may change under this element. @type {Map<string, string>} */
-  #names = new Map();
-  answered = "";
+  /** As typed. @type {string | undefined} */
+  name;
+  isAnswered = false;
   requests = this.read("/oauth/requests", () => ({}), { every: 3000 });
   approvals = this.read("/approvals", () => ({ brief: true }));
 
@@ -29,7 +29,7 @@ class Connect extends Component {
   render() {
     const { id } = this.params;
     const back = h("a", { href: link(["agents"]) }, "See your agents");
-    if (this.answered === id) return empty("👋", "Sending you back to the client", back);
+    if (this.isAnswered) return empty("👋", "Sending you back to the client", back);
     return shown(this.requests, ({ requests }) => {
       const request = requests.find((each) => each.id === id);
       const again = h(
@@ -46,19 +46,14 @@ class Connect extends Component {
   /** @param {Request} request */
   #question(request) {
     const { id, client_name, suggested_name, expires_at } = request;
-    if (!this.#names.has(id)) this.#names.set(id, suggested_name);
-    const deny = acting(async () =>
-      this.#leave(id, await post("/oauth/requests/{id}/deny", { id })),
-    );
+    this.name ??= suggested_name;
+    const deny = acting(async () => this.#leave(await post("/oauth/requests/{id}/deny", { id })));
     const terms = form(
       async (_, element) =>
-        this.#leave(id, await post("/oauth/requests/{id}/approve", { id, ...termsIn(element) })),
+        this.#leave(await post("/oauth/requests/{id}/approve", { id, ...termsIn(element) })),
       scopeField(request, this.approvals.value?.auto_approve ?? false),
       pipelinesField(request),
-      nameField(request, this.#names.get(id) ?? "", (name) => {
-        this.#names.set(id, name);
-        this.update();
-      }),
+      nameField(request, this.name, (name) => this.update({ name })),
       h(
         "div.row",
         null,
@@ -69,7 +64,7 @@ class Connect extends Component {
     );
     return h(
       "div.card.stack",
-      { key: id },
+      null,
       h("h1", null, emoji("🔑"), " Let this client use Pipo?"),
       h(
         "p",
@@ -89,9 +84,9 @@ class Connect extends Component {
     );
   }
 
-  /** @param {string} id @param {{ redirect: string }} answer */
-  #leave(id, { redirect }) {
-    this.update({ answered: id });
+  /** @param {{ redirect: string }} answer */
+  #leave({ redirect }) {
+    this.update({ isAnswered: true });
     location.assign(redirect);
   }
 }

@@ -3,11 +3,10 @@
 import { ApiError } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { duration } from "../../core/wording.js";
-import { field, Mistake } from "../../parts/actions.js";
+import { field, Mistake, VERBATIM } from "../../parts/actions.js";
 
 const SHORTEST = 10;
 
-export const VERBATIM = { autocapitalize: "off", spellcheck: "false" };
 export const USERNAME = { name: "username", autocomplete: "username", required: true, ...VERBATIM };
 
 /** @param {string} label @param {string} name */

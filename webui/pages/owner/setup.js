@@ -2,9 +2,9 @@
 
 import { post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { field, form } from "../../parts/actions.js";
+import { field, form, VERBATIM } from "../../parts/actions.js";
 import { prose } from "../../parts/text.js";
-import { chosenPassword, newPassword, USERNAME, VERBATIM } from "./credentials.js";
+import { chosenPassword, newPassword, USERNAME } from "./credentials.js";
 import { Door } from "./door.js";
 
 const CODE = { name: "code", required: true, autocomplete: "one-time-code", ...VERBATIM };

@@ -1,14 +1,12 @@
 // Start a pipeline from its file, and what a first visit shows.
 
-import { ApiError, post } from "../../core/api.js";
+import { post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { go, link } from "../../core/router.js";
-import { field, Mistake } from "../../parts/actions.js";
+import { field, Mistake, VERBATIM } from "../../parts/actions.js";
 import { ask } from "../../parts/dialogs.js";
 import { empty } from "../../parts/states.js";
 import { toast } from "../../parts/toasts.js";
-
-const MOST_PROBLEMS = 5;
 
 /** @param {string} look the button's classes */
 export function startButton(look) {
@@ -35,8 +33,7 @@ async function askForFile() {
     name: "file",
     required: true,
     placeholder: "/home/you/orders/orders.pipo",
-    autocapitalize: "off",
-    spellcheck: "false",
+    ...VERBATIM,
   });
   let name = "";
   const act = async (/** @type {Record<string, string>} */ { file }) => {
@@ -54,19 +51,5 @@ async function start(file) {
   if (!file.startsWith("/")) {
     throw new Mistake("the path must begin with /", "`realpath orders.pipo` prints the whole path");
   }
-  try {
-    return (await post("/pipelines", { file })).name;
-  } catch (error) {
-    const problems = error instanceof ApiError ? errorsIn(error.body.diagnostics ?? []) : [];
-    if (!(error instanceof ApiError && problems.length)) throw error;
-    throw new Mistake(error.message, [...problems, error.hint].join(" · "));
-  }
-}
-
-/** @param {Record<string, any>[]} diagnostics */
-function errorsIn(diagnostics) {
-  return diagnostics
-    .filter(({ severity }) => severity === "error")
-    .slice(0, MOST_PROBLEMS)
-    .map(({ line, message }) => (line ? `line ${line}: ${message}` : message));
+  return (await post("/pipelines", { file })).name;
 }

@@ -2,6 +2,7 @@
 
 import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
+import { facts } from "../../parts/facts.js";
 import { shown } from "../../parts/states.js";
 import { prose } from "../../parts/text.js";
 import { when } from "../../parts/time.js";
@@ -22,7 +23,7 @@ class EngineFacts extends Component {
   render() {
     if (!watch.about) return null;
     const { version, home, started_at, pid, idle, ttl_expires_at } = watch.about;
-    const facts = {
+    const about = {
       Version: version ?? "unknown",
       Home: h("span.mono", null, home),
       Started: [when(started_at), h("span.soft", null, ` · process ${pid}`)],
@@ -30,12 +31,9 @@ class EngineFacts extends Component {
       Ends: ttl_expires_at && when(ttl_expires_at),
       "Agent budget": shown(this.budget, spending),
     };
-    const rows = Object.entries(facts).map(
-      ([name, value]) => value && [h("dt", null, name), h("dd", null, value)],
-    );
     const effect = "Stopping it drains its pipelines. Detached ones keep running.";
     return [
-      h("dl.facts", null, rows),
+      facts(about),
       h("hr"),
       h("div.row.explained", null, h("p.soft", null, effect), h("pipo-stop-engine")),
     ];

@@ -4,12 +4,11 @@ import { ApiError, post } from "../../core/api.js";
 import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
 import { go, linkWith } from "../../core/router.js";
-import { field, form, Mistake } from "../../parts/actions.js";
+import { field, form, Mistake, VERBATIM } from "../../parts/actions.js";
 import { ask } from "../../parts/dialogs.js";
 import { shown } from "../../parts/states.js";
 import { emoji, prose } from "../../parts/text.js";
 import { toast } from "../../parts/toasts.js";
-import { VERBATIM } from "../owner/credentials.js";
 
 /** @import { Got } from "../../core/api.js" */
 
