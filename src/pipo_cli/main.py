@@ -75,6 +75,7 @@ _GROUPS = {
         "secret": "Store or delete a secret in the system keyring.",
         "compile": "Print a pipeline's plan as JSON.",
         "schema": "Print the JSON Schema of .pipo files.",
+        "lsp": "Serve an editor as its language server.",
         "completion": "Print a completion script for bash, zsh or fish.",
         "help": "Show the help of a command.",
     },

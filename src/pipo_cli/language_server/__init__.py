@@ -1,0 +1,1 @@
+"""`pipo lsp`: the Language Server Protocol, spoken for `pipo_lang.assisting`. It runs asyncio."""
