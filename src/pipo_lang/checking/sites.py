@@ -125,11 +125,17 @@ def _strings(path: KeyPath, value: Any) -> Iterator[tuple[KeyPath, str]]:
             yield from _strings((*path, key), member)
 
 
+@functools.lru_cache(maxsize=512)
+def _recently_parsed(source: str) -> Tree:
+    """An editor checks the same expressions after every key. Nothing changes a tree."""
+    return parse(source)
+
+
 class _Parser:
     """Parses each distinct expression once, and no more of them than a file may hold."""
 
     def __init__(self) -> None:
-        self._parse = functools.cache(parse)
+        self._parse = functools.cache(_recently_parsed)
         self._room = MAX_CHARACTERS
 
     def read(self, text: str, form: Form) -> tuple[list[Use], list[ExpressionError]]:

@@ -46,6 +46,21 @@ class _Parser(BaseLoader):  # type: ignore[misc]
         offset: int = self.pointer + index
         return self._disguised[offset]
 
+    # These three spare work that ruamel repeats several times for each token.
+
+    @functools.cached_property
+    def scanner(self) -> "_Parser":
+        return self
+
+    @functools.cached_property
+    def reader(self) -> "_Parser":
+        return self
+
+    def need_more_tokens(self) -> bool:
+        if self.tokens and not self.possible_simple_keys:
+            return False
+        return bool(super().need_more_tokens())
+
     def scan_to_next_token(self) -> None:
         super().scan_to_next_token()
         while self.peek() == "\t":

@@ -66,7 +66,12 @@ def markers_of(
         for key, item in settings.items() if isinstance(settings, dict) else enumerate(settings):
             yield from markers_of((*path, key), item)
     elif attrs.has(type(settings)):
-        for field in fields_of(type(settings)):  # type: ignore[arg-type]
+        for field, markers in _marked_fields(type(settings)):  # type: ignore[arg-type]
             below = (*path, field.key)
-            yield from ((below, marker) for marker in markers_in(field.hint))
+            yield from ((below, marker) for marker in markers)
             yield from markers_of(below, getattr(settings, field.name))
+
+
+@functools.cache
+def _marked_fields(cls: type) -> tuple[tuple[Field, tuple[Any, ...]], ...]:
+    return tuple((field, markers_in(field.hint)) for field in fields_of(cls))
