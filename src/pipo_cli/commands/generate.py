@@ -4,11 +4,12 @@ import click
 
 from pipo_cli.discovery import find_pipeline
 from pipo_cli.generating.node import generate_node
-from pipo_cli.generating.starters import function_stub, starter
+from pipo_cli.generating.starters import starter
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.reporting import diagnostic_json, show_diagnostics, shown_path
 from pipo_lang.checking.blocks import NODE_KINDS
 from pipo_lang.errors import PipoError
+from pipo_lang.fixing.new_files import function_stub
 from pipo_lang.loading import YamlError
 from pipo_lang.wording import listed
 from pipo_runner.compiler.files import compile_file

@@ -29,14 +29,15 @@ def joined_block(tree: Tree, node: Node, pieces: list[Piece], *, spaced: bool) -
     """What replaces `block_span`. `spaced` sets a new collection off, if the file does that."""
     text, entries = tree.text, node.entries
     starts = [tree.first_line_start(entry) for entry in entries]
-    gaps = [""] + [text[tree.line_end(a.end) : b] for a, b in zip(entries, starts[1:])]  # noqa: B905
+    ends = [starts[0], *(tree.line_end(entry.end) for entry in entries[:-1])]
+    gaps = [text[end:start] for end, start in zip(ends, starts, strict=True)]
     spaced = spaced and _sets_off_collections(entries, gaps)
     kept_gaps, last_gap = _closed_up(gaps, {piece.origin for piece in pieces})
     follows_dash = bool(text[starts[0] - 1 : starts[0]].strip("\n"))
     margin = " " * entries[0].column
 
     written: list[str] = []
-    for previous, piece in itertools.pairwise([None, *pieces]):
+    for previous, piece in zip([None, *pieces], pieces, strict=False):
         gap, lines = "", piece.text
         if piece.origin is not None:
             entry, gap = entries[piece.origin], kept_gaps.pop()

@@ -6,6 +6,7 @@ become an integer, and keys that look like integers have moved to the front. Tho
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -110,10 +111,14 @@ class Comparison:
             return _woven(as_they_were, list(new)), origins
         if self.from_javascript and list(new) == _in_javascript_order(list(new)):
             keys = _woven([key for key in new if not _is_index(key)], as_they_were)
-            # Behind a route's `else`, a new branch would never be taken.
-            end = len(keys) - (path[-1:] == ("route",) and bool(keys) and new[keys[-1]] == "else")
-            keys[end:end] = [key for key in new if _is_index(key) and key not in origins]
-            return keys, origins
+            numbered = [key for key in new if _is_index(key) and key not in origins]
+            # The value cannot say where a numbered branch goes, but none may pass a final `else`.
+            final = (key for key in (*as_they_were[-1:], *keys[-1:]) if new[key] == "else")
+            last = next(final, None) if path[-1:] == ("route",) else None
+            if last is not None and (_is_index(last) or last == keys[-1]):
+                keys.remove(last)
+                numbered.append(last)
+            return keys + numbered, origins
         return list(new), origins
 
     def _renames_in(self, path: KeyPath) -> list[tuple[Any, str]]:
@@ -146,11 +151,10 @@ def _is_finite(value: Any) -> bool:
 
 def _in_key_order(written: list[str], added: list[str], order: list[str]) -> list[str]:
     """Each added key goes before the written one that the order puts next."""
-    keys = list(written)
+    keys, ranked = list(written), sorted(written, key=lambda key: rank(key, order))
     for key in sorted(added, key=lambda key: rank(key, order)):
-        later = (each for each in written if rank(each, order) > rank(key, order))
-        following = min(later, key=lambda each: rank(each, order), default=None)
-        keys.insert(len(keys) if following is None else keys.index(following), key)
+        index = bisect_right(ranked, rank(key, order), key=lambda each: rank(each, order))
+        keys.insert(keys.index(ranked[index]) if index < len(ranked) else len(keys), key)
     return keys
 
 

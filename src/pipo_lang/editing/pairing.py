@@ -2,7 +2,6 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from difflib import SequenceMatcher
 from typing import Any
 
 __all__ = ["equal_items", "item_origins", "key_origins", "likeness"]
@@ -13,9 +12,7 @@ _MOST_COMPARISONS = 400
 
 def equal_items(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """Pairs of an old and a new index that hold the same, moved or not. Takes linear time."""
-    shorter = min(len(old), len(new))
-    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
-    tail = next((i for i in range(shorter - head) if old[~i] != new[~i]), shorter - head)
+    head, tail = _equal_ends(old, new)
     pairs = [(i, i) for i in range(head)]
     pairs += [(len(old) + ~i, len(new) + ~i) for i in range(tail)]
     waiting: dict[Hashable, deque[int]] = defaultdict(deque)
@@ -69,7 +66,15 @@ def likeness(old: Any, new: Any) -> float:
     if isinstance(old, dict) and isinstance(new, dict):
         shared = sum(1 + (old[key] == new[key]) for key in old.keys() & new.keys())
         return shared / (2 * len(old.keys() | new.keys()) or 1)
-    return SequenceMatcher(None, str(old)[:100], str(new)[:100]).ratio()
+    was, now = str(old), str(new)
+    return sum(_equal_ends(was, now)) / (max(len(was), len(now)) or 1)
+
+
+def _equal_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int]:
+    """How many are the same at the start, and how many more at the end."""
+    shorter = min(len(old), len(new))
+    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
+    return head, next((i for i in range(shorter - head) if old[~i] != new[~i]), shorter - head)
 
 
 def _prints(values: list[Any]) -> list[Hashable]:

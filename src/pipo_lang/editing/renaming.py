@@ -24,7 +24,8 @@ _SECTIONS = ("nodes", "inputs")
 def rename_step(source: AnyStr, old: str, new: str) -> AnyStr:
     """Change the id and every reference to it. The file may have other mistakes."""
     definition = load(source).value
-    nodes, inputs = (map_at(definition, section) for section in _SECTIONS)
+    nodes: dict[str, Any] = map_at(definition, "nodes")
+    inputs: dict[str, Any] = map_at(definition, "inputs")
     if old not in nodes and old not in inputs:
         hint = suggest(old, [*inputs, *nodes], otherwise="add a node first")
         raise PipoError(

@@ -67,6 +67,7 @@ class Revision:
         """The new text for what stands from the start of `entry` to `end`."""
         text, old, change, path = self._tree.text, entry.value, member.change, (*path, member.name)
         key, key_end = self._key(entry, member)
+        self._anchored.pop(old.anchor or "", None)  # within the value, no alias may name it
         if self._stays(old, change):
             written = key + text[key_end:end]
         elif change.members is None or not _is_revisable(parent, old, change):

@@ -12,6 +12,7 @@ __all__ = ["after_sign", "block_entry", "block_scalar", "inline", "needs_lines"]
 _SAFE_UNQUOTED = re.compile(r"(\w|\.{0,2}/)([\w./()-]|:(?=/)| (?=\w))*", re.ASCII)
 _SAFE_OUTSIDE_BRACKETS = re.compile(r"([\w($]|\.{0,2}/)([^: ]|:(?=\S)| +(?=[^ #]))*")
 _LONGEST_FLOW_LIST = 72
+_FARTHEST_FOLD = 2000  # characters; keeps the search for old lines linear
 
 
 def needs_lines(value: Any) -> bool:
@@ -80,7 +81,7 @@ def _folded(text: str, old_lines: list[str]) -> str:
     """Break `text` at the spaces before and after each of `old_lines` that it still holds."""
     characters, done = list(text), 0
     for line in filter(None, old_lines):
-        if (start := text.find(line, done)) >= 0:
+        if (start := text.find(line, done, done + len(line) + _FARTHEST_FOLD)) >= 0:
             done = start + len(line)
             for at in (start - 1, done):
                 if at > 0 and re.fullmatch(r"\S \S", text[at - 1 : at + 2]):

@@ -1,5 +1,6 @@
 """A file as it is written: where each value stands, and which entry each comment belongs to."""
 
+import functools
 from bisect import bisect_left
 from operator import attrgetter
 from typing import Literal
@@ -92,7 +93,7 @@ class Tree:
     footer: list[Token]
     comments: list[Token]  # all of them, whoever they belong to
 
-    @property
+    @functools.cached_property
     def indent_step(self) -> int:
         """How far this file indents a map."""
         steps = (

@@ -38,8 +38,8 @@ class Case:
 
     @property
     def name(self) -> str:
-        """The last name that the message quotes."""
-        return "".join(re.findall(r"'([^']*)'", self.diagnostic.message)[-1:])
+        """The first name that the message quotes."""
+        return "".join(re.findall(r"'([^']*)'", self.diagnostic.message)[:1])
 
     def at(self, path: KeyPath) -> Any:
         value: Any = self.definition

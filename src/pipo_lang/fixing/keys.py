@@ -16,7 +16,7 @@ from pipo_lang.loading.scalars import plain_value
 from pipo_lang.model.json_schema import Schema, schema_of
 from pipo_lang.model.pipeline import Pipeline
 from pipo_lang.model.reflection import model_at
-from pipo_lang.wording import quoted
+from pipo_lang.wording import listed, quoted
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -37,10 +37,10 @@ def unknown(case: Case) -> Iterator[Remedy]:
 
 
 def missing(case: Case) -> Iterator[Remedy]:
-    key, written = case.name, case.value
-    if not case.diagnostic.message.endswith(f" needs '{key}'") or not isinstance(written, dict):
+    needed, written = re.search(r" needs '(\w+)'$", case.diagnostic.message), case.value
+    if not needed or not isinstance(written, dict):
         return
-    known = _schema_at(case, case.path).get("properties", {})
+    key, known = needed[1], _schema_at(case, case.path).get("properties", {})
     if key not in known or key in written:
         return
     if misspelt := nearest(key, [each for each in written if each not in known]):
@@ -81,9 +81,12 @@ def supported_checks(case: Case) -> Iterator[Remedy]:
         kept = {k: v for k, v in map_at(delivered, "with").items() if k in schema["properties"]}
         changed = {**delivered, "check": name}
         changed["with"] = with_required(case, ("delivered", "with"), schema, kept)
+        title = f"Use the check {quoted(name)}"
+        if to_fill := [quoted(key) for key in changed["with"] if key not in kept]:
+            title += f", then fill in {listed(to_fill, 'and')}"
         if not changed["with"]:
             del changed["with"]
-        yield case.setting(f"Use the check {quoted(name)}", changed, ("delivered",))
+        yield case.setting(title, changed, ("delivered",))
 
 
 def _schema_at(case: Case, path: KeyPath) -> Schema:

@@ -3,6 +3,7 @@
 from types import MappingProxyType
 from typing import Any
 
+from pipo_lang.checking.blocks import blocks_in
 from pipo_lang.diagnostics import KeyPath
 from pipo_lang.editing.references import map_at
 from pipo_lang.fixing.case import Case
@@ -16,6 +17,7 @@ _TEXTS = MappingProxyType(
         "to": "stdout",
         "url": "https://example.invalid/",  # a reserved name that never resolves
         "until": "true",
+        "value": "${meta.key}",  # every line contains an empty text
     }
 )
 
@@ -28,8 +30,14 @@ def placeholder(case: Case, path: KeyPath, schema: Schema) -> Any:
             return _step_before(case, path[1] if path[0] == "nodes" else None)
         case ("nodes", node, "loop", "back_to"):
             return node
-        case ("nodes", node, "with", "schema"):
-            return f"./schemas/{node}.schema.json"
+        case ("delivered", "with", "where"):
+            column = map_at(case.definition, "output", "with").get("key", "packet_id")
+            return {str(column): "${meta.key}"}
+    for block in blocks_in(case.definition, case.catalog):
+        starter = getattr(block.declaration, "starter", {})
+        if block.path == path[:-1] and path[-1] in starter:
+            value = starter[path[-1]]
+            return value.replace("<id>", str(block.step[-1])) if isinstance(value, str) else value
     schema = schema.get("anyOf", [schema])[0]
     if "enum" in schema:
         return schema["enum"][0]
