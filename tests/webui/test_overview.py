@@ -117,6 +117,15 @@ def test_a_long_name_shows_its_end(ui, engine):
     assert name.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
 
 
+def test_a_step_named_in_the_address_is_sought_in_the_frames_full_height(ui, engine):
+    nodes = {f"side_{nth}": SAME | {"from": "input"} for nth in range(5)}
+    engine.start("tall", nodes=nodes, output={"from": list(nodes), "to": "stdout"})
+    page = ui.open("/p/tall?node=side_4")
+    expect(node(page, "side_4")).to_be_visible()
+    frame = page.locator("pipo-viewport").bounding_box()
+    assert all(node(page, id).bounding_box()["y"] > frame["y"] for id in nodes)
+
+
 def test_a_large_graph_by_keyboard_and_mouse(ui, long):
     page = ui.open("/p/long")
     expect(node(page, "input")).to_be_in_viewport()

@@ -67,6 +67,8 @@ export class Viewport extends Component {
     const most = Math.min(HEIGHT.most, innerHeight * HEIGHT.ofTheWindow);
     const height = Math.round(clamp(this.size.height * scale + 3 * MARGIN, HEIGHT.least, most));
     this.style.setProperty("--natural-height", `${height}px`);
+    // The observer has yet to report that height, and a drawing that has moved would keep the old.
+    if (this.sought !== this.#found) this.#frame.height = this.clientHeight;
     if (!this.#isMoved) this.#show(opening(this.size, this.#frame));
     if (this.sought === this.#found) return;
     this.#found = this.sought;

@@ -37,7 +37,11 @@ export function card({ x, y, width, height }, node, { name, isSelected, isDown }
     h("a.face", face, [
       emoji(looks.emoji),
       node.label.length > LETTERS_ON_A_LINE
-        ? h("strong.long", null, node.label)
+        ? h(
+            "strong.long",
+            null,
+            node.label.split(/(?<=_)/).map((word) => [word, h("wbr")]),
+          )
         : [h("strong.clipped", null, node.label), h("small.clipped", null, looks.caption)],
       h("span.counters", null, counters(node)),
     ]),

@@ -5,7 +5,7 @@ import { ApiError, get, post } from "../../../core/api.js";
 import { Component } from "../../../core/component.js";
 import { h } from "../../../core/dom.js";
 import { keepsDigits, readJson, writeJson } from "../../../core/json.js";
-import { acting, field, form, Mistake } from "../../../parts/actions.js";
+import { acting, field, form, Mistake, VERBATIM } from "../../../parts/actions.js";
 import { emoji } from "../../../parts/text.js";
 
 class TestPacket extends Component {
@@ -45,8 +45,7 @@ class TestPacket extends Component {
       name: "data",
       required: true,
       placeholder: '{"hello": "world"}',
-      autocapitalize: "off",
-      spellcheck: "false",
+      ...VERBATIM,
       onkeydown: sendOnCtrlEnter,
     });
     const latest = { type: "button", onclick: acting(() => this.#takeLatest()) };
