@@ -50,4 +50,6 @@ def _event(settings: dict[str, Value], data: Value) -> Note:
     return Note(type, settings.get("detail"))
 
 
-EMIT = TapManifest(settings=EmitSettings, problems=_problems, note=_event)
+EMIT = TapManifest(
+    settings=EmitSettings, starter={"event": "<id>"}, problems=_problems, note=_event
+)

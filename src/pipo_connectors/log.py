@@ -23,4 +23,4 @@ def _log_event(settings: dict[str, Value], data: Value) -> Note:
     return Note("log", {"level": settings.get("level", "info"), "message": message})
 
 
-LOG = TapManifest(settings=LogSettings, note=_log_event)
+LOG = TapManifest(settings=LogSettings, starter={"level": "info"}, note=_log_event)

@@ -78,6 +78,11 @@ class Manifest:
     compile: Callable[[Rendered, Parse], Compiled] = compile_template
     implementation: str | None = None  # module:name; a pure step has none
     sample: Value = None  # for an input: one packet's data, unless a sender or a setting decides it
+    # The `with` of a new block, in which <id> stands for the block's id. Left as it is, it sends
+    # nothing to a stranger: the host example.invalid never resolves.
+    starter: Rendered = attrs.Factory(dict)
+    label: str | None = None  # for an agent: its product's name
+    models: Sequence[str] = ()  # for an agent: those to suggest
 
     def load(self) -> Any:
         assert self.implementation

@@ -28,4 +28,4 @@ def _new_data(settings: dict[str, Value], data: Value) -> Value:
     return settings["data"]
 
 
-MAP = TransformManifest(settings=MapSettings, apply=_new_data)
+MAP = TransformManifest(settings=MapSettings, starter={"data": "${data}"}, apply=_new_data)

@@ -8,6 +8,7 @@ import attrs
 from pipo_connectors.manifest import Grant
 from pipo_connectors.setting_types import Text
 from pipo_lang.model.catalog import Problem
+from pipo_lang.model.fields import PATH
 
 __all__ = ["ProgramSettings", "program_grants", "program_problems"]
 
@@ -18,7 +19,7 @@ class ProgramSettings:
     args: Annotated[list[str], "One item for each argument. There is no shell."] = attrs.Factory(
         list
     )
-    cwd: Annotated[str | None, "Where it runs. Default: the pipeline's folder."] = None
+    cwd: Annotated[str | None, "Where it runs. Default: the pipeline's folder.", PATH] = None
     env: Annotated[dict[str, str], "Variables to add to its environment."] = attrs.Factory(dict)
 
 

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from pipo_cli.edited_file import EditedFile
 from pipo_lang.errors import PipoError
+from pipo_runner.edited_file import EditedFile
 from tests.support.process import pipo
 
 MESSY = "name:   a # mine\npipo: 1\n"

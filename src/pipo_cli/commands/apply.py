@@ -7,13 +7,13 @@ import click
 
 from pipo_cli.approved import only_if_approved
 from pipo_cli.discovery import find_pipeline
-from pipo_cli.edited_file import EditedFile
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.applying import put_in_force
 from pipo_cli.operating.options import BY
 from pipo_cli.operating.target import Target, operating_options
 from pipo_cli.reporting import refusal
 from pipo_lang.loading import YamlError, load, source_text
+from pipo_runner.edited_file import EditedFile
 
 __all__ = ["apply"]
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import click
 
 from pipo_cli.discovery import pipo_files
-from pipo_cli.edited_file import EditedFile
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.reporting import shown_path
 from pipo_lang.editing import format_source
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import YamlError
+from pipo_runner.edited_file import EditedFile
 
 __all__ = ["fmt"]
 

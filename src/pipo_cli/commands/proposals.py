@@ -115,8 +115,8 @@ def _list(target: Target, result: Value) -> None:
 
 
 def _propose(target: Target, file: str, by: str, options: dict[str, Value]) -> int:
-    from pipo_cli.edited_file import EditedFile
     from pipo_lang.loading import source_text
+    from pipo_runner.edited_file import EditedFile
 
     proposal = target.change(
         "propose",

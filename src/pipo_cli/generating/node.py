@@ -7,11 +7,12 @@ from typing import Any
 
 import attrs
 
-from pipo_cli.edited_file import EditedFile
-from pipo_cli.generating.starters import Starter, function_stub
+from pipo_cli.generating.starters import Starter
 from pipo_connectors.capabilities.folder import failure_of
 from pipo_lang.editing import add_node, set_value
+from pipo_lang.fixing.new_files import function_stub
 from pipo_lang.loading import load
+from pipo_runner.edited_file import EditedFile
 
 __all__ = ["Generated", "generate_node"]
 

@@ -6,18 +6,19 @@ from typing import Any
 
 import attrs
 
+from pipo_connectors.catalog import CATALOG
 from pipo_lang.checking.suggestions import nearest
 from pipo_lang.errors import PipoError
-from pipo_lang.values import write_json_indented
+from pipo_lang.fixing.new_files import ANSWER_SCHEMA
 from pipo_lang.wording import listed, quoted
 
-__all__ = ["Starter", "function_stub", "starter"]
+__all__ = ["Starter", "starter"]
 
 _FUNCTION = re.compile(r"fn\.([A-Za-z_$][A-Za-z0-9_$]*)")
-_ANSWER_SCHEMA = {
-    "type": "object",
-    "properties": {"result": {"type": "string"}},
-    "required": ["result"],
+_ACTIONS = {  # a kind's first is its default
+    "tap": ("log", "http", "file", "emit"),
+    "transform": ("map", "http"),
+    "agent": ("claude_api", "claude_code", "codex", "pi", "opencode"),
 }
 
 
@@ -36,7 +37,7 @@ def starter(node_id: str, kind: str, use: str | None) -> Starter:
     if kind != "agent" and (called := _FUNCTION.fullmatch(use or "")):
         return Starter({kind: use}, function=called[1])
 
-    actions = _settings(node_id)[kind]
+    actions = _ACTIONS[kind]
     action = next(iter(actions)) if use is None else use
     if action not in actions:
         choices = [*actions, *["fn.<name>"] * (kind != "agent")]
@@ -46,42 +47,9 @@ def starter(node_id: str, kind: str, use: str | None) -> Starter:
             f"there is no starter for the {kind} {quoted(action)}",
             hint=f"did you mean {quoted(close)}?" if close else f"use {listed(choices)}",
         )
-    node = {kind: action, "with": actions[action]}
+    written = getattr(CATALOG, f"{kind}s")[action].starter
+    settings = {key: text.replace("<id>", node_id) for key, text in written.items()}
+    node = {kind: action, "with": settings}
     if kind != "agent":
         return Starter(node)
-    return Starter(node, {actions[action]["schema"]: write_json_indented(_ANSWER_SCHEMA) + "\n"})
-
-
-def function_stub(name: str, *, module: str) -> str:
-    """A function that passes its data on, in the language of `module`."""
-    if module.endswith(".py"):
-        return f"def {name}(data, meta):\n    return data\n"
-    parameters = "data: any, meta: any" if module.endswith("ts") else "data, meta"
-    return f"export function {name}({parameters}) {{\n  return data;\n}}\n"
-
-
-def _settings(node_id: str) -> dict[str, dict[str, dict[str, Any]]]:
-    """The `with` of each action, by kind. A kind's first action is its default."""
-    # A reserved name that never resolves: run untouched, the node sends data to nobody.
-    url = f"https://example.invalid/{node_id}"
-    question = {
-        "prompt": "Summarise this in one sentence: ${json(data)}",
-        "schema": f"./schemas/{node_id}.schema.json",
-    }
-    return {
-        "tap": {
-            "log": {"level": "info"},
-            "http": {"method": "POST", "url": url, "body": "${data}"},
-            "file": {"path": f"./out/{node_id}.jsonl", "format": "jsonl", "mode": "append"},
-            "emit": {"event": node_id},
-        },
-        "transform": {
-            "map": {"data": "${data}"},
-            "http": {"method": "GET", "url": url},
-        },
-        "agent": {
-            "claude_api": {"model": "claude-sonnet-5-5", **question, "timeout": "60s"},
-            "claude_code": {"model": "sonnet", **question, "timeout": "5m"},
-            **{name: {**question, "timeout": "5m"} for name in ("codex", "pi", "opencode")},
-        },
-    }
+    return Starter(node, {settings["schema"]: ANSWER_SCHEMA})

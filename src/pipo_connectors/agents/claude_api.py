@@ -4,7 +4,7 @@ from typing import Annotated
 
 import attrs
 
-from pipo_connectors.agents.question import QuestionSettings
+from pipo_connectors.agents.question import QuestionSettings, starter_question
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_lang.model.fields import Duration, PositiveInt
 
@@ -24,6 +24,9 @@ class ClaudeApiSettings(QuestionSettings):
 
 CLAUDE_API = Manifest(
     settings=ClaudeApiSettings,
+    starter=starter_question(model="claude-sonnet-5-5", timeout="60s"),
+    label="Claude API",
+    models=("claude-sonnet-5-5",),
     grants=lambda settings: [
         Grant("call", ANTHROPIC_URL),
         Grant("spend", settings.model),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import attrs
 
-from pipo_connectors.agents.question import QuestionSettings
+from pipo_connectors.agents.question import QuestionSettings, starter_question
 from pipo_connectors.guards.urls import compile_url
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_lang.model.fields import Duration, PositiveInt
@@ -29,6 +29,9 @@ class OpenAiApiSettings(QuestionSettings):
 
 OPENAI_API = Manifest(
     settings=OpenAiApiSettings,
+    starter=starter_question(model="gpt-5", timeout="60s"),
+    label="OpenAI API",
+    models=("gpt-5",),
     grants=lambda settings: [
         Grant("call", settings.base_url or OPENAI_URL),
         Grant("spend", settings.model),

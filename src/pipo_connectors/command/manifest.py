@@ -22,6 +22,7 @@ class CommandSettings(ProgramSettings):
 
 COMMAND = Manifest(
     settings=CommandSettings,
+    starter={"command": "date"},
     problems=program_problems,
     grants=program_grants,
     implementation="pipo_connectors.command.input:CommandInput",

@@ -82,6 +82,7 @@ def _grants(settings: CrawlSettings) -> list[Grant]:
 
 CRAWL = Manifest(
     settings=CrawlSettings,
+    starter={"start": "https://example.invalid/", "every": "1d"},
     problems=_problems,
     grants=_grants,
     implementation="pipo_connectors.crawl.input:Crawl",

@@ -14,7 +14,7 @@ from pipo_connectors.telegram.markup import compile_message
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import Limits
+from pipo_lang.model.fields import PATH, Limits
 from pipo_lang.templates import compile_fields
 from pipo_lang.templates.rendering import Compiler
 from pipo_lang.values import Value
@@ -33,7 +33,7 @@ class EmailSettings:
     text: Annotated[str | None, "The plain body. Default: the data, unless there is `html`."] = None
     html: Annotated[str | None, "The HTML body. Packet data inside it is escaped."] = None
     reply_to: Annotated[OneOrMore | None, "Where answers go. Default: to the sender."] = None
-    attach: Annotated[OneOrMore | None, "The paths of files to attach."] = None
+    attach: Annotated[OneOrMore | None, "The paths of files to attach.", PATH] = None
 
 
 def entries_of(setting: Value) -> list[Value]:
@@ -73,6 +73,7 @@ def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
 
 EMAIL_TAP = TapManifest(
     settings=EmailSettings,
+    starter={"to": "you@example.invalid", "subject": "From ${meta.pipeline}"},
     problems=_problems,
     grants=_grants,
     compile=_compile,
@@ -80,6 +81,7 @@ EMAIL_TAP = TapManifest(
 )
 EMAIL_OUTPUT = OutputManifest(
     settings=EmailSettings,
+    starter={"to": "you@example.invalid", "subject": "From ${meta.pipeline}"},
     problems=_problems,
     grants=_grants,
     compile=_compile,

@@ -10,7 +10,7 @@ from pipo_connectors.manifest import Grant, TapManifest, TransformManifest
 from pipo_connectors.programs import ProgramSettings, program_grants, program_problems
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
-from pipo_lang.model.fields import Duration, Limits
+from pipo_lang.model.fields import PATH, Duration, Limits
 from pipo_lang.templates import compile_fields, compile_template
 from pipo_lang.values import Value, as_text
 
@@ -31,8 +31,8 @@ class ExecSettings(ProgramSettings):
         "A transform's data: `{exit_code, stdout, stderr, duration_ms, files}`, stdout, or stdout "
         "parsed.",
     ] = "info"
-    outputs: Annotated[list[str], "Files that it must write, relative to `cwd`."] = attrs.Factory(
-        list
+    outputs: Annotated[list[str], "Files that it must write, relative to `cwd`.", PATH] = (
+        attrs.Factory(list)
     )
 
 
@@ -53,6 +53,7 @@ def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
 
 EXEC_TAP = TapManifest(
     settings=ExecSettings,
+    starter={"command": "cat", "stdin": "${json(data)}"},
     problems=program_problems,
     grants=_grants,
     compile=_compile,
@@ -60,6 +61,7 @@ EXEC_TAP = TapManifest(
 )
 EXEC_TRANSFORM = TransformManifest(
     settings=ExecSettings,
+    starter={"command": "cat", "stdin": "${json(data)}"},
     problems=program_problems,
     grants=_grants,
     compile=_compile,

@@ -7,6 +7,7 @@ import attrs
 
 from pipo_connectors.manifest import Grant, Manifest, OutputManifest, TapManifest
 from pipo_connectors.outputs import Write
+from pipo_lang.model.fields import PATH
 from pipo_lang.values import Value, as_text
 
 __all__ = ["FILE", "FILE_TAP", "CheckedFile", "FileSettings"]
@@ -16,7 +17,7 @@ __all__ = ["FILE", "FILE_TAP", "CheckedFile", "FileSettings"]
 class FileSettings:
     """Write each packet to a file."""
 
-    path: Annotated[str, "The file, relative to the pipeline file."]
+    path: Annotated[str, "The file, relative to the pipeline file.", PATH]
     format: Annotated[Literal["jsonl", "json", "csv", "text"], "The file's format."] = "jsonl"
     mode: Annotated[Literal["append", "write"], "Add to the file, or replace it."] = "append"
     formulas: Annotated[
@@ -26,7 +27,7 @@ class FileSettings:
 
 @attrs.frozen(kw_only=True)
 class CheckedFile:
-    path: Annotated[str | None, "The file. Default: the one that was written."] = None
+    path: Annotated[str | None, "The file. Default: the one that was written.", PATH] = None
 
 
 @attrs.frozen(kw_only=True)
@@ -69,6 +70,7 @@ def _check(settings: type, name: str) -> Manifest:
 
 FILE = OutputManifest(
     settings=FileSettings,
+    starter={"path": "./out/<id>.jsonl", "format": "jsonl", "mode": "append"},
     grants=lambda settings: [Grant("write", settings.path)],
     prepare=_prepare,
     implementation="pipo_connectors.file.output:FileOutput",
@@ -82,5 +84,8 @@ FILE = OutputManifest(
 )
 
 FILE_TAP = TapManifest(
-    settings=FileSettings, grants=FILE.grants, implementation="pipo_connectors.file.tap:FileTap"
+    settings=FileSettings,
+    starter={"path": "./out/<id>.jsonl", "format": "jsonl", "mode": "append"},
+    grants=FILE.grants,
+    implementation="pipo_connectors.file.tap:FileTap",
 )

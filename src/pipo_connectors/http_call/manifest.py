@@ -97,6 +97,7 @@ _CHECKS = "pipo_connectors.http_call.checks"
 
 HTTP_TAP = TapManifest(
     settings=HttpCallSettings,
+    starter={"method": "POST", "url": "https://example.invalid/<id>", "body": "${data}"},
     problems=request_problems,
     grants=request_grants,
     compile=compile_sent,
@@ -104,6 +105,7 @@ HTTP_TAP = TapManifest(
 )
 HTTP_TRANSFORM = TransformManifest(
     settings=HttpCallSettings,
+    starter={"method": "GET", "url": "https://example.invalid/<id>"},
     problems=request_problems,
     grants=request_grants,
     compile=compile_sent,
@@ -111,6 +113,7 @@ HTTP_TRANSFORM = TransformManifest(
 )
 HTTP_OUTPUT = OutputManifest(
     settings=HttpCallSettings,
+    starter={"method": "POST", "url": "https://example.invalid/<id>", "body": "${data}"},
     problems=request_problems,
     grants=request_grants,
     compile=compile_sent,

@@ -15,7 +15,7 @@ from pipo_connectors.setting_types import Text
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import AuthorText
+from pipo_lang.model.fields import SECRET, AuthorText
 from pipo_lang.values import Value
 
 __all__ = [
@@ -35,17 +35,20 @@ _FIXED = AuthorText("write it out, or read it from env or secrets")
 @attrs.frozen(kw_only=True)
 class Basic:
     username: Annotated[str, "The user name."]
-    password: Annotated[str, "The password."] = ""
+    password: Annotated[str, "The password.", SECRET] = ""
 
 
 @attrs.frozen(kw_only=True)
 class OAuth2:
     token_url: Annotated[Text, "The token endpoint.", _FIXED]
     client_id: Annotated[Text, "The client's id.", _FIXED]
-    client_secret: Annotated[Text | None, "The client's secret.", _FIXED] = None
+    client_secret: Annotated[Text | None, "The client's secret.", _FIXED, SECRET] = None
     scope: Annotated[str | list[str] | None, "The scopes to ask for.", _FIXED] = None
     refresh_token: Annotated[
-        Text | None, "Act for the user who granted this. Default: as the client itself.", _FIXED
+        Text | None,
+        "Act for the user who granted this. Default: as the client itself.",
+        _FIXED,
+        SECRET,
     ] = None
 
 

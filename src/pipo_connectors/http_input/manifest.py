@@ -9,7 +9,7 @@ from pipo_connectors.http_input.credentials import is_credential
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_connectors.setting_types import Delimiter, Method, Text
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import Duration, Evaluated, Limits, Shape, Size
+from pipo_lang.model.fields import SECRET, Duration, Evaluated, Limits, Shape, Size
 from pipo_lang.wording import quoted
 
 __all__ = [
@@ -41,7 +41,7 @@ class Hmac:
     """A header must hold the hex HMAC of the body, as it was sent."""
 
     header: Annotated[Text, "The header that holds the signature."]
-    secret: Annotated[Text, "The signing key."]
+    secret: Annotated[Text, "The signing key.", SECRET]
     algorithm: Annotated[Literal["sha256", "sha1"], "The hash."] = "sha256"
 
 
@@ -56,6 +56,7 @@ class Signature:
     secret: Annotated[
         Text | Annotated[list[Text], Limits(minItems=1)],
         "The signing secret, or a list of them while one replaces another.",
+        SECRET,
     ]
 
     @property
@@ -68,7 +69,7 @@ class Auth:
     """A token, a signature, or both."""
 
     header: Annotated[Text | None, "The header that holds the token."] = None
-    equals: Annotated[Text | None, "The token."] = None
+    equals: Annotated[Text | None, "The token.", SECRET] = None
     hmac: Hmac | None = None
     signature: Signature | None = None
 

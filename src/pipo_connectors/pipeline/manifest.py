@@ -54,12 +54,14 @@ def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
 
 PIPELINE_INPUT = Manifest(
     settings=PipelineInputSettings,
+    starter={"from": ["sender"]},
     grants=lambda settings: [Grant("receive", sender) for sender in settings.from_],
     implementation=f"{__package__}.input:PipelineInput",
 )
 
 PIPELINE_OUTPUT = OutputManifest(
     settings=PipelineOutputSettings,
+    starter={"pipeline": "receiver"},
     grants=lambda settings: [Grant("send", settings.pipeline)],
     prepare=_prepare,
     compile=_compile,

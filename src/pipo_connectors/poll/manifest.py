@@ -123,6 +123,7 @@ def _compile_each_request(block: dict[str, Value], parse: Parse) -> Compiled:
 
 POLL = Manifest(
     settings=PollSettings,
+    starter={"url": "https://example.invalid/<id>", "every": "5m"},
     problems=_problems,
     grants=_grants,
     compile=_compile_each_request,

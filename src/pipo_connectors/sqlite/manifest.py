@@ -8,7 +8,7 @@ import attrs
 from pipo_connectors.manifest import Grant, Manifest, OutputManifest
 from pipo_connectors.sqlite.rows import DEFAULT_KEY, SQL_NAME, prepare_row
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import AuthorText, Limits, Shape
+from pipo_lang.model.fields import PATH, AuthorText, Limits, Shape
 
 __all__ = ["SQLITE", "RecordExistsSettings", "RowCountSettings", "SqliteSettings"]
 
@@ -21,7 +21,7 @@ Params = Annotated[list[Any], "A value for each ? in the SQL."]
 class SqliteSettings:
     """Write each packet as one row of a SQLite table."""
 
-    path: Annotated[str, "The database, relative to the pipeline file."]
+    path: Annotated[str, "The database, relative to the pipeline file.", PATH]
     table: Annotated[SqlName, "The table."]
     create: Annotated[bool, "Create the table if it is missing."] = False
     mode: Annotated[
@@ -83,6 +83,7 @@ _CHECKS = "pipo_connectors.sqlite.checks"
 
 SQLITE = OutputManifest(
     settings=SqliteSettings,
+    starter={"path": "./out/data.db", "table": "packets", "create": True},
     problems=_key_is_a_column,
     grants=lambda settings: [Grant("write", settings.path)],
     prepare=prepare_row,

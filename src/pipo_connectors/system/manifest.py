@@ -23,6 +23,7 @@ class SystemSettings:
 
 SYSTEM = Manifest(
     settings=SystemSettings,
+    starter={"every": "1m"},
     problems=lambda settings: interval_problems(settings.every),
     grants=lambda settings: [Grant("host")],
     implementation="pipo_connectors.system.input:System",

@@ -11,7 +11,7 @@ from pipo_connectors.outputs import Write
 from pipo_connectors.telegram.markup import compile_message
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
-from pipo_lang.model.fields import AuthorText, Duration, Shape
+from pipo_lang.model.fields import PATH, SECRET, AuthorText, Duration, Shape
 from pipo_lang.templates import compile_fields, compile_template
 from pipo_lang.templates.rendering import Compiler
 from pipo_lang.values import Value, as_text
@@ -36,6 +36,7 @@ class BotChoice:
         str | None,
         "A token, in place of the bot's own.",
         AuthorText("a token is read at start; route to one step for each bot"),
+        SECRET,
     ] = None
 
 
@@ -58,8 +59,8 @@ class TelegramSendSettings(BotChoice):
 
     chat_id: Annotated[int | str | None, "The chat. Default: the one the packet came from."] = None
     text: Annotated[str | None, "The message or caption. Default: the data."] = None
-    photo: Annotated[str | None, "A picture to send: a path or a URL."] = None
-    document: Annotated[str | None, "A file to send: a path or a URL."] = None
+    photo: Annotated[str | None, "A picture to send: a path or a URL.", PATH] = None
+    document: Annotated[str | None, "A file to send: a path or a URL.", PATH] = None
     parse_mode: Annotated[
         Literal["Markdown", "MarkdownV2", "HTML"] | None, "The text's markup. Default: none."
     ] = None
@@ -104,12 +105,14 @@ TELEGRAM_INPUT = Manifest(
 )
 TELEGRAM_TAP = TapManifest(
     settings=TelegramSendSettings,
+    starter={"chat_id": "0", "text": "${json(data)}"},
     grants=_sending_grants,
     compile=_compile,
     implementation="pipo_connectors.telegram.sending:TelegramTap",
 )
 TELEGRAM_OUTPUT = OutputManifest(
     settings=TelegramSendSettings,
+    starter={"chat_id": "0", "text": "${json(data)}"},
     grants=_sending_grants,
     compile=_compile,
     prepare=lambda settings, data, unit_id: Write(unit_id, "telegram", settings.get("text", data)),

@@ -9,7 +9,7 @@ import attrs
 from pipo_connectors.manifest import Grant, Manifest
 from pipo_connectors.setting_types import Delimiter, Text
 from pipo_lang.model.catalog import Problem
-from pipo_lang.model.fields import Duration, Size
+from pipo_lang.model.fields import PATH, Duration, Size
 from pipo_lang.templates import blank_slots
 
 __all__ = ["WATCH", "WatchSettings", "split_glob"]
@@ -19,7 +19,7 @@ __all__ = ["WATCH", "WatchSettings", "split_glob"]
 class WatchSettings:
     """Send a packet when a file appears, changes or goes, or one for each of its rows."""
 
-    path: Annotated[str, "A file, a folder or a glob, relative to the pipeline file."]
+    path: Annotated[str, "A file, a folder or a glob, relative to the pipeline file.", PATH]
     events: Annotated[
         list[Literal["create", "change", "delete"]], "What counts. Default: `create` and `change`."
     ] = attrs.Factory(list)
@@ -74,6 +74,7 @@ def _problems(settings: WatchSettings) -> Iterator[Problem]:
 
 WATCH = Manifest(
     settings=WatchSettings,
+    starter={"path": "./inbox"},
     problems=_problems,
     grants=_grants,
     implementation="pipo_connectors.watch.input:WatchInput",

@@ -63,6 +63,7 @@ def websocket_problems(
 
 WEBSOCKET = Manifest(
     settings=WebSocketSettings,
+    starter={"url": "wss://example.invalid/<id>"},
     problems=websocket_problems,
     grants=lambda settings: [Grant("connect", settings.url)],
     implementation="pipo_connectors.websocket.input:WebSocket",

@@ -5,6 +5,7 @@ In a thread, a few kilobytes of costly patterns would hold the GIL, and so the g
 
 import math
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 
 import attrs
@@ -28,7 +29,8 @@ def require_room(waiting: int) -> None:
 
 
 class Checker:
-    def __init__(self, nursery: trio.Nursery) -> None:
+    def __init__(self, nursery: trio.Nursery, command: Sequence[str] = COMMAND) -> None:
+        self._command = command
         self._nursery = nursery
         self._turn = trio.Lock()
         self._process: trio.Process | None = None
@@ -37,6 +39,10 @@ class Checker:
     async def check(self, request: Request) -> Value:
         """The `diagnostics`, `name`, `effects` and `places`. Raises `PipoError`."""
         request = attrs.evolve(request, to_run=False, patience_s=_PATIENCE_S)
+        return await self.ask(request.encoded())
+
+    async def ask(self, request: bytes) -> Value:
+        """Cancelling it ends the process."""
         require_room(self._turn.statistics().tasks_waiting)
         line = b""
         async with self._turn:
@@ -56,7 +62,7 @@ class Checker:
         if self._life.cancel_called or not self._process or self._process.poll() is not None:
             self._life = trio.CancelScope()
             try:
-                self._process = await self._nursery.start(_keep, self._life)
+                self._process = await self._nursery.start(_keep, self._command, self._life)
             except OSError as error:
                 message = f"no process could be started for the check: {error.strerror}"
                 raise PipoError("unavailable", message, hint="try again shortly") from None
@@ -65,9 +71,11 @@ class Checker:
         return self._process
 
 
-async def _keep(life: trio.CancelScope, *, task_status: trio.TaskStatus[trio.Process]) -> None:
+async def _keep(
+    command: Sequence[str], life: trio.CancelScope, *, task_status: trio.TaskStatus[trio.Process]
+) -> None:
     process = await trio.lowlevel.open_process(
-        COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/", process_group=0
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/", process_group=0
     )
     assert process.stdio
     try:
@@ -81,11 +89,11 @@ async def _keep(life: trio.CancelScope, *, task_status: trio.TaskStatus[trio.Pro
             await process.stdio.aclose()
 
 
-async def _exchange(process: trio.Process, request: Request) -> bytes:
+async def _exchange(process: trio.Process, request: bytes) -> bytes:
     assert process.stdio
     line = bytearray()
     with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
-        await process.stdio.send_all(request.encoded())
+        await process.stdio.send_all(request)
         while not line.endswith(b"\n") and (more := await process.stdio.receive_some()):
             line += more
     return bytes(line)

@@ -8,6 +8,7 @@ from pipo_engine.handlers import (
     approvals,
     authoring,
     bots,
+    builder,
     events,
     fixtures,
     lifecycle,
@@ -25,7 +26,18 @@ _WHILE_STARTING = ("engine", "stop_engine")
 
 
 def handlers_for(engine: Engine) -> dict[str, Handler]:
-    areas = (lifecycle, views, events, settings, bots, owner, approvals, authoring, fixtures)
+    areas = (
+        lifecycle,
+        views,
+        events,
+        settings,
+        bots,
+        owner,
+        approvals,
+        authoring,
+        fixtures,
+        builder,
+    )
     handlers = {
         op: _attended(engine, op, handler)
         for make in (*(area.handlers_for for area in areas), engine.extension.handlers_for)

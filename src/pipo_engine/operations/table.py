@@ -7,6 +7,7 @@ from pipo_engine.operations import (
     approvals,
     authoring,
     bots,
+    builder,
     events,
     fixtures,
     lifecycle,
@@ -31,6 +32,7 @@ OPERATIONS: Mapping[str, Operation] = MappingProxyType(
             approvals,
             authoring,
             fixtures,
+            builder,
         )
         for each in area.OPERATIONS
     }

@@ -94,6 +94,17 @@ ENDPOINTS = (
     Endpoint("POST", _BOT, ENGINE["save_bot"]),
     Endpoint("POST", f"{_BOT}/delete", ENGINE["delete_bot"]),
     Endpoint("POST", f"{_BOT}/test", ENGINE["test_bot"]),
+    Endpoint("GET", "/builder/catalog", ENGINE["builder_catalog"]),
+    Endpoint("GET", "/builder/agents", ENGINE["builder_agents"]),
+    Endpoint("GET", "/builder/files", ENGINE["builder_files"]),
+    Endpoint("GET", "/builder/open", ENGINE["builder_open"]),
+    Endpoint("GET", "/builder/disk", ENGINE["builder_disk"]),
+    Endpoint("GET", "/builder/schema", ENGINE["builder_schema"]),
+    Endpoint("POST", "/builder/schema", ENGINE["builder_save_schema"]),
+    Endpoint("POST", "/builder/check", ENGINE["builder_check"]),
+    Endpoint("POST", "/builder/save", ENGINE["builder_save"]),
+    Endpoint("POST", "/builder/samples", ENGINE["builder_samples"]),
+    Endpoint("POST", "/builder/test", ENGINE["builder_test"]),
 )
 
 

@@ -22,6 +22,7 @@ CODES = {
     409: (
         "invalid_state",
         "conflict",
+        "superseded",
         "over_budget",
         "secret.changed",
         "approval_pending",
@@ -49,6 +50,7 @@ class RefusalBody(TypedDict):
 class ErrorBody(RefusalBody):
     code: str
     diagnostics: NotRequired[list[dict[str, Any]]]
+    hash: NotRequired[str | None]
     packet_id: NotRequired[str]
     routes: NotRequired[list[str]]
     allow: NotRequired[list[str]]

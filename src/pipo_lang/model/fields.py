@@ -5,17 +5,20 @@ JSON Schema, the checks and the reference docs. A trailing underscore in a name 
 is not part of the key in the file.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import attrs
 
 __all__ = [
     "FUNCTION_REFERENCE",
+    "PATH",
+    "SECRET",
     "AuthorText",
     "Duration",
     "Evaluated",
     "Expression",
     "FunctionReference",
+    "Holds",
     "Identifier",
     "Limits",
     "PipelineName",
@@ -57,15 +60,28 @@ class Evaluated:
     bare: bool = False  # an expression, rather than a template
 
 
-Expression = str
+@attrs.frozen
+class Holds:
+    """Says what a text is, so that a form can offer the right help. No check reads it."""
+
+    what: Literal["expression", "template", "duration", "size", "secret", "path", "schema"]
+
+
+PATH, SECRET = Holds("path"), Holds("secret")
+
+Expression = Annotated[str, Holds("expression")]
 PositiveInt = Annotated[int, Limits(minimum=1)]
 Duration = Annotated[
-    str, Shape(r"^[0-9]+(\.[0-9]+)?(ms|s|m|h|d)$", "a duration such as 500ms, 30s, 5m, 2h or 7d")
+    str,
+    Shape(r"^[0-9]+(\.[0-9]+)?(ms|s|m|h|d)$", "a duration such as 500ms, 30s, 5m, 2h or 7d"),
+    Holds("duration"),
 ]
 Size = (
     PositiveInt
     | Annotated[
-        str, Shape(r"^[0-9]{1,12}(\.[0-9]+)? ?([KMG]i?)?B$", "a size such as 500KB or 25MiB")
+        str,
+        Shape(r"^[0-9]{1,12}(\.[0-9]+)? ?([KMG]i?)?B$", "a size such as 500KB or 25MiB"),
+        Holds("size"),
     ]
 )
 FunctionReference = Annotated[str, Shape(FUNCTION_REFERENCE, "a function such as fn.decide")]

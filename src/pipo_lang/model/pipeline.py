@@ -10,8 +10,10 @@ import attrs
 
 from pipo_lang.model.actions import Then
 from pipo_lang.model.fields import (
+    PATH,
     Duration,
     Expression,
+    Holds,
     Identifier,
     Limits,
     PipelineName,
@@ -82,7 +84,9 @@ class Input:
     ] = "json"
     filter: Annotated[Expression | None, "Other records are dropped, and never journaled."] = None
     dedupe: Dedupe | None = None
-    schema: Annotated[str | None, "A JSON Schema file that each packet must match."] = None
+    schema: Annotated[
+        str | None, "A JSON Schema file that each packet must match.", Holds("schema")
+    ] = None
     validate: Rules = attrs.Factory(list)
     on_invalid: OnInvalid = attrs.Factory(OnInvalid)
 
@@ -240,7 +244,7 @@ class Pipeline:
     pipo: Annotated[Literal[1], "The version of the language."]
     name: Annotated[PipelineName, "Names the journal and the http route."]
     description: Annotated[str | None, "What the pipeline is for."] = None
-    fn: Annotated[str | None, "A module of functions, used as `fn.<name>`."] = None
+    fn: Annotated[str | None, "A module of functions, used as `fn.<name>`.", PATH] = None
     secrets: Annotated[dict[str, SecretReference], "Secrets by name."] = attrs.Factory(dict)
     env: Annotated[list[VariableName], "Variables that it needs, read as `env.NAME`."] = (
         attrs.Factory(list)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import attrs
 
 from pipo_lang.model.actions import Then
-from pipo_lang.model.fields import Duration, Expression, FunctionReference, Limits
+from pipo_lang.model.fields import Duration, Expression, FunctionReference, Holds, Limits
 
 __all__ = ["ERROR_FIELDS", "RULE_MAX_DELAY", "ErrorPolicy", "ErrorRule", "Message", "OnInvalid"]
 
@@ -15,7 +15,7 @@ ERROR_FIELDS = (
 )
 RULE_MAX_DELAY = "30s"
 
-Message = Annotated[str | None, "A template for the recorded error."]
+Message = Annotated[str | None, "A template for the recorded error.", Holds("template")]
 Retry = Annotated[int, Limits(minimum=0)] | Literal["forever"]
 Backoff = Literal["fixed", "exponential"]
 Multiplier = Annotated[

@@ -1,35 +1,26 @@
 """A compiler's process: it answers each request on standard input, until that ends."""
 
-import pickle
-import resource
-import signal
-import sys
-from contextlib import suppress
-
 import attrs
 
-from pipo_lang.errors import PipoError
-from pipo_lang.values import Value, write_json
+from pipo_lang.values import Value
 from pipo_runner.compiler.files import Compiled, compile_file
 from pipo_runner.compiler.requests import Request
+from pipo_runner.compiler.serving import limit_memory, serve
 from pipo_runner.config.loading import load_bots, written_config
 from pipo_runner.home import Home
 
-_MOST_CONFINED_MEMORY = 1 << 30
-
 
 def _answer(request: Request) -> Value:
-    try:
-        answer = _home_files(request.home) if request.with_home else {}
-        compiled = compile_file(
-            request.path,
-            home=request.home,
-            source=None if request.source is None else request.source.encode(),
-            to_run=request.to_run,
-            confined_to=request.confined_to,
-        )
-    except PipoError as error:
-        return {"error": {"code": error.code, "message": error.message, "hint": error.hint}}
+    if request.confined_to:
+        limit_memory()
+    answer = _home_files(request.home) if request.with_home else {}
+    compiled = compile_file(
+        request.path,
+        home=request.home,
+        source=None if request.source is None else request.source.encode(),
+        to_run=request.to_run,
+        confined_to=request.confined_to,
+    )
     answer["diagnostics"] = [attrs.asdict(each) for each in compiled.diagnostics]
     if request.to_run:
         return answer | {"plan": compiled.plan and compiled.plan.to_json()}
@@ -52,19 +43,4 @@ def _outline(compiled: Compiled) -> dict[str, Value]:
     }
 
 
-def _serve() -> None:
-    while True:
-        try:
-            request: Request = pickle.load(sys.stdin.buffer)
-        except (EOFError, pickle.UnpicklingError):  # the asker has finished, or has died
-            return
-        if request.confined_to:
-            with suppress(ValueError, OSError):  # the limit is lower already
-                resource.setrlimit(resource.RLIMIT_DATA, (_MOST_CONFINED_MEMORY,) * 2)
-        signal.alarm(request.patience_s + 1)  # in case the asker dies before it can end this
-        sys.stdout.buffer.write(f"{write_json(_answer(request))}\n".encode())
-        sys.stdout.buffer.flush()
-        signal.alarm(0)
-
-
-_serve()
+serve(_answer)

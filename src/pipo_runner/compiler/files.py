@@ -72,7 +72,7 @@ def compile_file(
         [*checked.diagnostics, *code.diagnostics], key=lambda d: (d.line, d.col, d.code)
     )
     if not checked.ok or code.diagnostics:
-        return Compiled(checked, diagnostics, None)
+        return Compiled(checked, diagnostics, None, code.exports)
     assert checked.pipeline
     plan = Plan(
         file=file,

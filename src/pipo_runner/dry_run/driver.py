@@ -33,7 +33,7 @@ from pipo_runner.flow.nodes import Effect
 from pipo_runner.flow.units import Unit, step_name
 from pipo_runner.plan import Plan
 
-__all__ = ["Answers", "CallFunction", "DryRun", "dry_graph"]
+__all__ = ["Answers", "CallFunction", "DryRun", "dry_graph", "takers_of_stubs", "unit_of"]
 
 # (name, data, meta, and for a rule function the error) -> what came of it
 CallFunction = Callable[[str, Value, Value, Value], Awaitable[Returned | PipoError]]
@@ -55,12 +55,26 @@ def dry_graph(plan: Plan, *, version: int = 1, env: Mapping[str, str] | None = N
     return Graph(plan, version=version, env=env or {}, secrets=secrets, mask=str, dry=True)
 
 
+def unit_of(fixture: Fixture, graph: Graph, input: str, now: int) -> Unit:
+    trigger = graph.inputs[input].via if fixture.trigger is None else fixture.trigger
+    received_at = now if fixture.received_at is None else fixture.received_at
+    unit = Unit(0, fixture.name, 1, input, trigger, fixture.source, received_at, fixture.data)
+    unit.meta = dict(fixture.added)
+    return unit
+
+
 class DryRun:
-    def __init__(self, graph: Graph, call_function: CallFunction | None) -> None:
-        """Without `call_function`, functions too get ready answers."""
+    def __init__(
+        self, graph: Graph, call_function: CallFunction | None, *, traced_at: int | None = None
+    ) -> None:
+        """Without `call_function`, functions too get ready answers.
+
+        With `traced_at`, that is the time, and each unit's report has its `steps`.
+        """
+        self._traced_at = traced_at
         self.graph = graph
         self._call_function = call_function
-        self._stubbed = _takers_of_stubs(graph, functions_run=call_function is not None)
+        self._stubbed = takers_of_stubs(graph, functions_run=call_function is not None)
 
     async def run(self, fixture: Fixture) -> Report:
         graph, report = self.graph, Report(fixture.name)
@@ -68,15 +82,13 @@ class DryRun:
         if error := self._fault_in(fixture, input):
             report.error = error
             return report
-        trigger = graph.inputs[input].via if fixture.trigger is None else fixture.trigger
-        received_at = NOW if fixture.received_at is None else fixture.received_at
-        unit = Unit(0, fixture.name, 1, input, trigger, fixture.source, received_at, fixture.data)
-        unit.meta = dict(fixture.added)
+        now = self._traced_at or NOW
+        unit = unit_of(fixture, graph, input, now)
         if graph.inputs[input].via != "http":
-            return await self.walk(unit, Stubs(fixture.stubs), report, NOW)
-        request = PretendRequest(graph, unit, NOW)
+            return await self.walk(unit, Stubs(fixture.stubs), report, now)
+        request = PretendRequest(graph, unit, now)
         if not request.shake_hands(report):
-            request.answer(await self.walk(unit, Stubs(fixture.stubs), report, NOW))
+            request.answer(await self.walk(unit, Stubs(fixture.stubs), report, now))
         return report
 
     async def walk(self, unit: Unit, answers: Answers, report: Report, now: int) -> Report:
@@ -89,7 +101,7 @@ class DryRun:
             return report
 
         steps = 0
-        report.units.append(UnitReport(unit))
+        report.units.append(self._report_on(unit))
         if not first.events:
             report.units[0].causes.append(f"{unit.input}: its filter drops this record")
         for each in report.units:  # copies join the list as they are made
@@ -100,7 +112,7 @@ class DryRun:
                 steps += len(each.path) - entered + (each.unit.wake_at > 0)  # a retry is a step
                 for born in move.born:
                     if born.kind == "copy":
-                        report.units.append(UnitReport(born))
+                        report.units.append(self._report_on(born))
                     else:
                         each.dead_letter = self._shown_letter(born, now)
                 if steps > MOST_STEPS and move.next is not None:
@@ -152,6 +164,9 @@ class DryRun:
         report.calls.append(made | attempt)
         return answer
 
+    def _report_on(self, unit: Unit) -> UnitReport:
+        return UnitReport(unit, steps=[] if self._traced_at else None)
+
     def _shown_letter(self, letter: Unit, now: int) -> dict[str, Value]:
         sink, move = self.graph.pipeline.dead_letter, advance(self.graph, letter, RESUMED, now)
         assert sink
@@ -184,7 +199,7 @@ def _refusal_of(tap: Call, data: Value) -> PipoError | None:
     return None
 
 
-def _takers_of_stubs(graph: Graph, *, functions_run: bool) -> list[str]:
+def takers_of_stubs(graph: Graph, *, functions_run: bool) -> list[str]:
     # Stubs for Python stay valid once it may run, so that the same fixtures serve before and after.
     functions_too = not functions_run or (graph.pipeline.fn or "").endswith(".py")
     takers = [

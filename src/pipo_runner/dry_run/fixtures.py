@@ -16,6 +16,7 @@ __all__ = [
     "fixture_from",
     "names_a_fixture",
     "read_fixtures",
+    "shared_stubs",
 ]
 
 _OWN_TYPES = {"input": "string", "trigger": "string", "source": "string", "received_at": "number"}
@@ -42,6 +43,12 @@ class Fixture:
     received_at: int | None = None
     added: Mapping[str, Value] = attrs.Factory(dict)  # what its input would add to `meta`
 
+    @property
+    def meta(self) -> dict[str, Value]:
+        """As its file would give it."""
+        own = {key: getattr(self, key) for key in _OWN_TYPES}
+        return {key: value for key, value in own.items() if value is not None} | dict(self.added)
+
 
 def read_fixtures(folder: Path, disk: Disk | None = None) -> list[Fixture]:
     """Raises `PipoError` if there are none, or if any is bad."""
@@ -58,9 +65,12 @@ def read_fixtures(folder: Path, disk: Disk | None = None) -> list[Fixture]:
             f"there are no fixtures in {folder}",
             hint=f"save a packet's data as {folder / 'sample.json'}, or pass --fixtures",
         )
-    stubs_file = folder / "stubs.json"
-    shared = _stubs(_read(stubs_file, disk), stubs_file) if stubs_file.name in names else {}
+    shared = shared_stubs(folder, disk) if "stubs.json" in names else {}
     return [_fixture(file, shared, disk) for file in files]
+
+
+def shared_stubs(folder: Path, disk: Disk) -> dict[str, Value]:
+    return _stubs(_read(folder / "stubs.json", disk), folder / "stubs.json")
 
 
 def names_a_fixture(name: str) -> bool:

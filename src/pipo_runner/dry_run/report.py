@@ -68,8 +68,11 @@ class UnitReport:
     warnings: list[Value] = attrs.Factory(list)
     causes: list[str] = attrs.Factory(list)  # for people; not part of a snapshot
     rescues: list[tuple[str, str]] = attrs.Factory(list)  # (step, what a rule function made good)
+    steps: list[dict[str, Value]] | None = None  # the data that left each, if it is traced
+    _data: Value = attrs.Factory(lambda self: self.unit.data, takes_self=True)
 
     def note(self, move: Transition) -> None:
+        self._trace(move)
         for type, cursor, detail, _ in move.events:
             step = step_name(cursor or "")
             if type in _ENTERED:
@@ -89,6 +92,8 @@ class UnitReport:
 
     def could_not_run(self, error: dict[str, Value]) -> None:
         self.outcome, self.error = "failed", error
+        if self.steps is not None:
+            self.steps.append(self._step(step_name(error["step"]), "failed"))
 
     def as_value(self) -> dict[str, Value]:
         unit = self.unit
@@ -101,9 +106,25 @@ class UnitReport:
         }
         return {
             **value,
+            **({} if self.steps is None else {"steps": self.steps}),
             **({"copies": self.copies} if self.copies else {"data": unit.data}),
             **{key: part for key, part in optional.items() if part},
         }
+
+    def _trace(self, move: Transition) -> None:
+        if self.steps is None:
+            return
+        payloads = dict(move.payloads)
+        for index, (type, cursor, detail, _) in enumerate(move.events):
+            self._data, step = payloads.get(index, self._data), step_name(cursor or "")
+            if type in _THEN:
+                self.steps.append(self._step(step, "failed"))
+            elif type in _ENTERED or type == "packet.accepted":
+                outcome = "filtered" if type == "packet.filtered" else "ok"
+                self.steps.append(self._step(step, outcome, detail and detail["branch"]))
+
+    def _step(self, step: str, outcome: str, branch: str | None = None) -> dict[str, Value]:
+        return {"step": step, "outcome": outcome, "branch": branch, "data": self._data}
 
     def _failed(self, error: Mapping[str, Value], then: str) -> None:
         if then == "continue":

@@ -21,6 +21,7 @@ def run_fixtures(
     *,
     environ: Mapping[str, str],
     log: Callable[[str, str], None],
+    traced_at: int | None = None,
 ) -> list[Report]:
     """`log` gets the functions' own output. Raises `PipoError` if their module cannot load.
 
@@ -32,7 +33,7 @@ def run_fixtures(
 
     async def run() -> list[Report]:
         async with open_functions(graph, environ=environ, log=log) as call_function:
-            dry_run = DryRun(graph, call_function)
+            dry_run = DryRun(graph, call_function, traced_at=traced_at)
             return [await dry_run.run(fixture) for fixture in fixtures]
 
     with lone_error():

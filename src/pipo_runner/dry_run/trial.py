@@ -31,10 +31,14 @@ class _Console:
         return [*self._lines, note] if self._left_out else self._lines
 
 
-def try_fixtures(*, plan: str, fixtures: list[dict[str, Value]]) -> Value:
+def try_fixtures(
+    *, plan: str, fixtures: list[dict[str, Value]], traced_at: int | None = None
+) -> Value:
     tried, console = Plan.from_json(plan), _Console()
     samples = [Fixture(**fields) for fields in fixtures]
-    reports = run_fixtures(tried, samples, environ=os.environ, log=console.write)
+    reports = run_fixtures(
+        tried, samples, environ=os.environ, log=console.write, traced_at=traced_at
+    )
     failed = sum(bool(report.fault) for report in reports)
     return {
         "pipeline": tried.name,

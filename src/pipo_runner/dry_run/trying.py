@@ -16,7 +16,12 @@ _LIMITS = Limits(seconds=45, answer_bytes=4 << 20)
 
 
 def try_in_child(
-    plan: Plan, fixtures: Sequence[Fixture], *, is_trusted: bool, limits: Limits = _LIMITS
+    plan: Plan,
+    fixtures: Sequence[Fixture],
+    *,
+    is_trusted: bool,
+    traced_at: int | None = None,
+    limits: Limits = _LIMITS,
 ) -> Value:
     """Blocks. Raises `PipoError` if the module cannot load, or a limit is passed.
 
@@ -25,6 +30,7 @@ def try_in_child(
     request = {
         "plan": (plan if is_trusted else without_python(plan)).to_json(),
         "fixtures": [attrs.asdict(fixture) for fixture in fixtures],
+        "traced_at": traced_at,
     }
     hint = "try fewer or smaller fixtures, and look for a loop that does not end"
     return ask_child("try", request, limits, hint=hint)

@@ -34,7 +34,9 @@ def fence(arguments, path):
     if isinstance(arguments.get("path"), str):
         arguments["path"] = inside_the_folder(arguments["path"])
     if isinstance(file := arguments.get("file"), str) and not path.endswith("/logs"):
-        arguments["file"] = mostly(REAL["spare_file"], inside_the_folder(file))
+        # The builder writes its file, and the spare one must stay fit to start.
+        real = f"{REAL['folder']}/draft.pipo" if "/builder/save" in path else REAL["spare_file"]
+        arguments["file"] = mostly(real, inside_the_folder(file))
     if path == "/api/bots/telegram/{name}":
         arguments["api"] = REAL["telegram"]
         if re.match(r"\s*[a-zA-Z]+:", str(arguments.get("token"))):
@@ -54,7 +56,9 @@ def before_call(context, case, kwargs):
     real |= {"path": "/"}
     if case.path.endswith("/rerun") and isinstance(case.body, dict):
         case.body = mostly({"from": "sort", "ids": [packet]}, case.body)
-    if case.path.endswith("/apply"):
+    if case.path.endswith("/builder/schema"):
+        real["path"] = "answer.json"
+    if case.path.endswith("/apply") or "/builder/" in case.path:
         real["source"] = REAL["source"]
     if case.path.endswith("/push") and isinstance(case.body, dict):
         case.body["input"] = mostly("web", case.body.get("input"))

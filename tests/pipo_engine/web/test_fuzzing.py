@@ -64,8 +64,10 @@ async def test_generated_requests_find_no_fault(site, tmp_path):
     require_program(str(SCHEMATHESIS), "make schemathesis")
     record, config = tmp_path / "record", tmp_path / "schemathesis.toml"
     config.write_text(CONFIG)
+    site.configure(workspace=str(site.folder))
     async with serving(telegram) as server:
-        with owned_pipod(site) as (process, client):
+        # With this PATH, no real coding agent is asked whether it is ready.
+        with owned_pipod(site, PATH=str(site.folder)) as (process, client):
             bot = {"token": "123456:" + "A" * 35, "api": server.url}
             client.post("/api/bots/telegram/test", json=bot).raise_for_status()
             facts = {

@@ -137,6 +137,12 @@ def steps(site, url, *, code, packet, hash):
     yield "POST", f"{bot}/test", {}
     yield "POST", "/api/settings/workspace", {"path": str(site.folder)}
     yield "POST", "/api/settings/agents", {"auto_approve": False}
+    draft = {"file": str(site.file), "source": site.file.read_text()}
+    yield "POST", "/api/builder/check", draft
+    yield "POST", "/api/builder/save", draft | {"overwrite": True}
+    yield "POST", "/api/builder/schema", {"file": str(site.file), "path": "a.json", "schema": {}}
+    yield "POST", "/api/builder/samples", draft
+    yield "POST", "/api/builder/test", draft | {"fixtures": [{"data": 1}]}
     yield "POST", "/api/attach", {}
     yield "POST", f"{one}/push", {"data": {TOKEN: TOKEN}, "source": TOKEN}
     yield "POST", f"{one}/push", {"data": 1, "input": TOKEN}
@@ -178,9 +184,12 @@ QUERIES = {
 
 
 async def read_everything(client, paths, packet, ids):
+    file = {"file": (await client.get("/api/pipelines/test")).json()["file"]}
+    queries = QUERIES | {"/api/builder/schema": file | {"path": "a.json"}}
+    queries |= dict.fromkeys(("/api/builder/open", "/api/builder/disk"), file)
     for path in paths:
         url = url_of(path, ids, packet_id=packet, version="2").replace("<path:file>", "main.js")
-        asked = client.stream("GET", url, params=QUERIES.get(path), follow_redirects=True)
+        asked = client.stream("GET", url, params=queries.get(path), follow_redirects=True)
         async with asked as response:
             assert response.status_code == 200, (path, await response.aread())
             text = ""
@@ -194,6 +203,7 @@ async def read_everything(client, paths, packet, ids):
 async def test_no_secret_is_in_any_answer_log_or_journal(site, monkeypatch):
     variables = {"PIPELINE_TOKEN": TOKEN, "MAIL_PASSWORD": MAIL, "HOME": str(site.folder)}
     variables |= {"PIN": PIN, "SCRAPER": SCRAPER, "AGENT": AGENT}
+    variables["PATH"] = str(site.folder)  # so that no real coding agent is asked if it is ready
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     use_keyring(monkeypatch, NO_KEYRING["PYTHON_KEYRING_BACKEND"])

@@ -66,12 +66,17 @@ class ProgramAgent(ABC):
         self._program = program
         self._spend = spend
         self._clock = clock
-        self._require_ready()
+        self.require_ready(command, program)
         if settings.cwd and "${" not in settings.cwd:
             program.require(command, cwd=settings.cwd)
 
+    @staticmethod
     @abstractmethod
-    def is_ready(self, test: Finished) -> bool: ...
+    def is_ready(test: Finished) -> bool: ...
+
+    @staticmethod
+    def models_in(test: Finished) -> list[str]:
+        return []
 
     @abstractmethod
     def arguments(self, model: list[str], papers: Scratch) -> list[str]:
@@ -150,24 +155,28 @@ class ProgramAgent(ABC):
             return StepError("status", message, hint=hint, status=transcript.status)
         return StepError("exit", message, hint=hint)
 
-    def _require_ready(self) -> None:
-        install = f"install it with `npm install -g {self.package}`"
+    @classmethod
+    def require_ready(cls, command: str, program: Program) -> tuple[str, list[str]]:
+        """Blocks. Gives its version and the models that it lists, or raises `PipoError`."""
+        install = f"install it with `npm install -g {cls.package}`"
         try:
-            self._program.require(self._command)
+            program.require(command)
         except StepError as error:
             hint = f"{install}, or give its path as the provider's command in config.yaml"
             raise PipoError("config", error.message, hint=hint) from None
-        if (version := self._try("--version")).exit.code:
-            message = f"`{self._command} --version` {version.exit}: {version.last_words}"
+        if (version := _try(program, command, "--version")).exit.code:
+            message = f"`{command} --version` {version.exit}: {version.last_words}"
             raise PipoError("config", message, hint=install)
-        if not self.is_ready(self._try(*self.ready_test)):
-            raise PipoError("config", f"{self._command} is not logged in", hint=self.login_hint)
+        if not cls.is_ready(test := _try(program, command, *cls.ready_test)):
+            raise PipoError("config", f"{command} is not logged in", hint=cls.login_hint)
+        return version.last_words, cls.models_in(test)
 
-    def _try(self, *args: str) -> Finished:
-        # Not in the pipeline's folder, whose files a coding agent would load as its own settings.
-        invocation = Invocation(command=self._command, args=args, cwd="/")
-        try:
-            return self._program.run_blocking(invocation, timeout_ms=_READY_MS)
-        except StepError as error:
-            hint = f"see what `{self._command} {' '.join(args)}` does in a terminal"
-            raise PipoError("config", error.message, hint=hint) from None
+
+def _try(program: Program, command: str, *args: str) -> Finished:
+    # Not in the pipeline's folder, whose files a coding agent would load as its own settings.
+    invocation = Invocation(command=command, args=args, cwd="/")
+    try:
+        return program.run_blocking(invocation, timeout_ms=_READY_MS)
+    except StepError as error:
+        hint = f"see what `{command} {' '.join(args)}` does in a terminal"
+        raise PipoError("config", error.message, hint=hint) from None

@@ -13,7 +13,8 @@ class ClaudeCode(ProgramAgent):
     ready_test = ("auth", "status", "--json")
     login_hint = "run `claude auth login`"
 
-    def is_ready(self, test: Finished) -> bool:
+    @staticmethod
+    def is_ready(test: Finished) -> bool:
         try:
             return member(read_json(test.stdout), "loggedIn") is True
         except JsonError:

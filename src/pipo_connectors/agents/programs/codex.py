@@ -16,7 +16,8 @@ class Codex(ProgramAgent):
     ready_test = ("login", "status")
     login_hint = "run `codex login`"
 
-    def is_ready(self, test: Finished) -> bool:
+    @staticmethod
+    def is_ready(test: Finished) -> bool:
         return test.exit.code == 0
 
     def prompt(self, text: str) -> str:

@@ -20,8 +20,14 @@ class Opencode(ProgramAgent):
     ready_test = ("models",)
     login_hint = "run `opencode auth login`"
 
-    def is_ready(self, test: Finished) -> bool:
+    @staticmethod
+    def is_ready(test: Finished) -> bool:
         return test.exit.code == 0 and bool(test.stdout.strip())
+
+    @staticmethod
+    def models_in(test: Finished) -> list[str]:
+        rows = [line.split() for line in test.stdout.decode(errors="replace").splitlines()]
+        return [row[0] for row in rows if len(row) == 1 and "/" in row[0]]
 
     def environment(self) -> dict[str, str]:
         denied = write_json(dict.fromkeys(_PERMISSIONS, "deny"))

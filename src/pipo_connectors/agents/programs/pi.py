@@ -1,5 +1,7 @@
 """The pi coding agent. In JSON mode it exits with 0 even when the model failed."""
 
+from itertools import dropwhile
+
 from pipo_connectors.agents.programs.asking import ProgramAgent, Transcript
 from pipo_connectors.agents.reading import count, dollars, member, text_of
 from pipo_connectors.capabilities.program import Finished, Scratch
@@ -14,9 +16,17 @@ class Pi(ProgramAgent):
     ready_test = ("--list-models",)
     login_hint = "run `pi` and enter /login, or set the variable that holds a provider's API key"
 
-    def is_ready(self, test: Finished) -> bool:
+    @staticmethod
+    def is_ready(test: Finished) -> bool:
         said = (test.stdout + test.stderr).strip()
         return test.exit.code == 0 and bool(said) and b"No models available" not in said
+
+    @staticmethod
+    def models_in(test: Finished) -> list[str]:
+        table = (test.stdout or test.stderr).decode(errors="replace")
+        rows = [line.split() for line in table.splitlines()]
+        below_the_header = list(dropwhile(lambda row: row[:2] != ["provider", "model"], rows))[1:]
+        return ["/".join(row[:2]) for row in below_the_header if len(row) > 1]
 
     def arguments(self, model: list[str], papers: Scratch) -> list[str]:
         return [

@@ -1,10 +1,12 @@
-"""Read a file that a command is about to edit, and save the edit without harming the file."""
+"""Read a file that is about to be edited, and save the edit without harming the file."""
 
 import os
+from contextlib import suppress
 
 import attrs
 
-from pipo_connectors.capabilities.folder import Folder
+from pipo_connectors.capabilities.file_failures import reporting
+from pipo_connectors.capabilities.folder import Folder, make_folders
 from pipo_lang.errors import PipoError
 from pipo_lang.loading import MAX_BYTES
 
@@ -24,6 +26,22 @@ class EditedFile:
                 raise PipoError("not_found", f"{path} is not a regular file", hint=hint)
             # One byte more than the loader takes, so that it refuses the file and not a part.
             return cls(path, file.read(MAX_BYTES + 1))
+
+    @classmethod
+    def create(cls, path: str, content: bytes) -> None:
+        """With the folders above it. Raises `conflict` if the name is taken."""
+        with reporting(path):
+            make_folders(os.path.dirname(path))
+            try:
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666))
+            except FileExistsError:
+                raise PipoError("conflict", f"{path} exists", hint="choose another name") from None
+        try:
+            _access_to(path).replace(os.path.realpath(path), content)
+        except PipoError:
+            with suppress(OSError):
+                os.unlink(path)
+            raise
 
     def save(self, content: bytes) -> None:
         """Replace it atomically. Its permissions stay, and a link still leads to it."""
