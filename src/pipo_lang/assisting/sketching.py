@@ -14,6 +14,7 @@ from pipo_lang.loading import MAX_BYTES
 __all__ = ["sketch_of"]
 
 _DEEPEST = 64
+_MOST_STEPS = 50_000  # lines and parts of brackets: more than the loader lets a file hold
 _CONTENT = re.compile(r"(?:\s|#.*|^(?:---|\.\.\.|%.*)(?!\S))*+", re.MULTILINE)
 _BLANKS = re.compile(r"[ \t]*")
 _PROPERTIES = re.compile(r"(?:[ \t]|&[\w-]+|!!\w+)*+")
@@ -55,12 +56,15 @@ class _Reader:
         self.root = Entry((), 0, 0)
         self.tokens: list[Token] = []
         self._open = [(-1, self.root)]  # each with its column
+        self._steps = iter(range(_MOST_STEPS))
 
     def read(self) -> None:
         at = 0
-        while (at := _end_of(_CONTENT, self._text, at)) < len(self._text):
+        for _ in self._steps:
+            if (at := _end_of(_CONTENT, self._text, at)) == len(self._text):
+                return
             end = self._line(at)
-            for _, entry in self._open:
+            for _column, entry in self._open:
                 entry.end = end
             at = self._line_end(end)
 
@@ -134,7 +138,9 @@ class _Reader:
         text, start, is_map = self._text, at, self._text[at] == "{"
         awaiting: Entry | None = None  # a member whose colon has been read
         end = at + 1
-        while (at := _end_of(_CONTENT, text, end, limit)) < limit:
+        for _ in self._steps:
+            if (at := _end_of(_CONTENT, text, end, limit)) >= limit:
+                break
             end = at + 1
             if text[at] in "]}":
                 break
