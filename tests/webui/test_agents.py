@@ -81,6 +81,7 @@ def test_every_file_is_shown_whole_and_what_is_approved_is_what_was_shown(engine
     )
     assert files.locator("pre").text_content().endswith("20001  │ the⟨U+200B⟩ end")
     assert files.locator("*").count() < 500
+    expect(decision).to_contain_text("covers exactly 3 files")
     expect(decision).to_contain_text("rows.txt, first on line 20001")
     expect(decision).to_contain_text(re.compile("Writes files.*out.jsonl.*output"))
 

@@ -8,6 +8,7 @@ import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
 import { go, link } from "../../core/router.js";
 import { useStyles } from "../../core/styles.js";
+import { plural } from "../../core/wording.js";
 import { acting, field } from "../../parts/actions.js";
 import { ask } from "../../parts/dialogs.js";
 import { facts } from "../../parts/facts.js";
@@ -109,7 +110,7 @@ class Review extends Component {
       h(
         "small",
         null,
-        "An approval covers exactly these files: ",
+        `An approval covers exactly ${plural(contents.length, "file")}, as shown: `,
         h("code", { title: hash }, hash.slice(0, 12)),
       ),
     );
