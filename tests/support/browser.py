@@ -11,6 +11,16 @@ from tests.support.process import wait_for
 
 AXE = Path(__file__).parents[2] / ".webui-tools/node_modules/axe-core/axe.min.js"
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-first-run"]
+# The first line saves each tab a third of its cost: pages that Chromium loads for its address bar.
+# This list replaces Playwright's own, so the rest repeats that.
+UNWANTED_FEATURES = """
+    WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI SpareRendererForSitePerProcess
+    AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsUpgrades
+    HttpsFirstBalancedModeAutoEnable LensOverlay MediaRouter PaintHolding
+    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+    AvoidCorsURLLoaderRestartOnRedirect TcpPortRandomizationWin OptimizationHints
+    NetworkTimeServiceQuerying AimEnabled PreconnectToSearch
+"""
 DESKTOP, PHONE = {"width": 1280, "height": 860}, {"width": 390, "height": 800}
 PATIENCE_MS = 20_000
 
@@ -24,7 +34,8 @@ expect.set_options(timeout=PATIENCE_MS)
 @contextmanager
 def launched(program):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        flags = [*FLAGS, f"--disable-features={','.join(UNWANTED_FEATURES.split())}"]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
         try:
             yield browser
         finally:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import BIG_ID, MARKUP
+from tests.support.browser import BIG_ID, MARKUP, tab
 
 IMPORTS = """
 const { Component } = await import("/ui/core/component.js");
@@ -13,14 +13,22 @@ const { link, match } = await import("/ui/core/router.js");
 const wording = await import("/ui/core/wording.js");
 const turn = () => new Promise((resolve) => setTimeout(resolve));
 const box = document.body.appendChild(document.createElement("div"));
+box.id = "box";
 """
+
+
+@pytest.fixture(scope="module")
+def ui(browser, engine):
+    with tab(browser, engine.url) as ui:
+        yield ui
 
 
 @pytest.fixture
 def run(ui):
     page = ui.open("/nowhere")
     expect(page.get_by_text("There is no such page")).to_be_visible()
-    return lambda code, given=None: page.evaluate(f"async given => {{{IMPORTS} {code}}}", given)
+    yield lambda code, given=None: page.evaluate(f"async given => {{{IMPORTS} {code}}}", given)
+    page.evaluate("document.querySelectorAll('#box, .toast').forEach((each) => each.remove())")
 
 
 def test_an_unknown_address_leads_back(ui, run):
