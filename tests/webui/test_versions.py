@@ -78,6 +78,29 @@ def test_versions_are_read_compared_and_rolled_back(engine, ui):
     expect(ui.button("Roll back to v2")).to_be_disabled()
 
 
+def test_a_rollback_restarts_only_if_allowed_and_then_shows_the_new_version(engine, ui):
+    gate = engine.site.folder / "gate"
+    waiting = {"command": "sh", "args": ["-c", f"until [ -e {gate} ]; do sleep 0.1; done"]}
+    slow = {"x": {"tap": "exec", "with": waiting}}
+    engine.start("wide", nodes=slow, concurrency=1)
+    engine.site.write("wide", input={"via": "push"}, nodes=slow, concurrency=2)
+    engine.post("/pipelines/wide/restart")
+    ui.allow_refusals(409)
+    page = ui.open("/p/wide/versions/1")
+    ui.button("Roll back to v1").click()
+    ui.button("Roll back").click()
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("needs a restart.*the box"))
+    ui.audit()
+    page.get_by_label("Restart the pipeline").check()
+    engine.push("wide", {})
+    ui.button("Roll back").click()
+    expect(page.get_by_text("There is no version 3 yet")).to_be_visible()
+    ui.audit()
+    gate.touch()
+    expect(page.get_by_role("heading", name="Version 3", exact=True)).to_be_visible()
+    expect(page.get_by_text("in force", exact=True)).to_be_visible()
+
+
 def test_the_feed_tells_of_proposals_and_takes_decisions(engine, ui):
     start(engine, "fed")
     page = ui.open("/p/fed/feed")
@@ -117,6 +140,11 @@ def test_a_pipeline_that_never_started_has_empty_tabs(engine, ui):
     file = engine.site.write("unborn", secrets={"key": "file:ABSENT"}, input={"via": "push"})
     assert engine.client.post("/api/pipelines", json={"file": file}).is_error
     ui.allow_refusals(404)
+    expect(ui.open("/p/unborn").get_by_role("heading", name="Flow")).to_be_visible()
+    ui.audit()
+    expect(ui.open("/p/unborn/packets").get_by_text("No packets to show")).to_be_visible()
+    expect(ui.open("/p/unborn/dlq").get_by_role("alert")).to_contain_text("ABSENT")
+    expect(ui.open("/p/unborn/logs").get_by_role("log")).to_contain_text("ABSENT")
     expect(ui.open("/p/unborn/versions").get_by_text("No version yet")).to_be_visible()
     expect(ui.open("/p/unborn/feed").get_by_text("No agent has been here yet")).to_be_visible()
 

@@ -1,6 +1,6 @@
 // Put an earlier version in force, once the person has seen what that changes.
 
-import { get, post } from "../../../core/api.js";
+import { ApiError, get, post } from "../../../core/api.js";
 import { h } from "../../../core/dom.js";
 import { go, link } from "../../../core/router.js";
 import "../../../diffs/diff.js";
@@ -27,15 +27,30 @@ export async function rollBack(name, current, version) {
     isDangerous: true,
     act: async (entries) => {
       const restart = "restart" in entries;
-      const done = await post("/pipelines/{name}/rollback", { name, version, restart });
-      applied = done.version;
-      toast(
-        done.changed ? `Rolled back to v${version}, as v${applied}` : "That is in force already",
+      const done = await post("/pipelines/{name}/rollback", { name, version, restart }).catch(
+        reworded,
       );
+      applied = done.version;
+      toast(told(done, version));
       for (const { message, hint } of done.warnings ?? []) {
         toastError({ message: String(message), hint: hint ? String(hint) : undefined });
       }
     },
   });
   if (isDone) go(link(["p", name, "versions", applied]));
+}
+
+/** @param {import("../../../core/api.js").Posted<"/pipelines/{name}/rollback">} done
+ * @param {number} earlier */
+function told({ changed, restarting, version }, earlier) {
+  if (restarting.length) return `It drains, and then restarts on v${earlier}, as v${version}`;
+  return changed ? `Rolled back to v${earlier}, as v${version}` : "That is in force already";
+}
+
+/** The engine's hint names a command. @param {unknown} error @returns {never} */
+function reworded(error) {
+  if (error instanceof ApiError && error.message.endsWith("needs a restart")) {
+    error.hint = "tick the box above to allow that";
+  }
+  throw error;
 }

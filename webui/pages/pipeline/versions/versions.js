@@ -47,7 +47,8 @@ class Versions extends Component {
         ".query": this.query,
         onchanged: () => this.history.refresh(),
       });
-      return h("div.sides", null, this.#list(versions, chosen), version);
+      const side = chosen > (latest ?? 0) ? notYet(chosen) : version;
+      return h("div.sides", null, this.#list(versions, chosen), side);
     });
   }
 
@@ -89,3 +90,9 @@ class Versions extends Component {
 }
 
 customElements.define("pipo-versions", Versions);
+
+/** @param {number} version */
+function notYet(version) {
+  const why = "After a change that needs a restart, it appears here once the drain is over.";
+  return empty("⏳", `There is no version ${version} yet`, h("p", null, why));
+}
