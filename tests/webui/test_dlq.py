@@ -157,6 +157,8 @@ def test_an_address_narrows_the_groups_to_one_step(office, ui):
     ui.open(f"/p/{office.name}/dlq?node=plan")
     expect(ui.page.locator(".cause .traits code")).to_have_text(["plan"])
     expect(ui.button("Purge all")).to_have_count(0)
+    expect(ui.page.get_by_text("Showing only those at plan")).to_be_visible()
+    ui.audit()
     ui.page.get_by_role("link", name="Show every step").click()
     expect(ui.page.locator(".cause")).to_have_count(2)
 

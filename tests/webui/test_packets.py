@@ -105,6 +105,7 @@ def test_a_search_finds_content_and_ids_within_a_time_range(ui, engine, shop):
     box.press("Enter")
     expect(rows.locator("mark")).to_have_text("Zebed")
     expect(page.get_by_text("1 match. Nothing older matches.")).to_be_visible()
+    ui.audit()
     page.get_by_label("Received").select_option("Between…")
     page.get_by_label("To", exact=True).fill("2020-01-01T00:00")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
@@ -250,6 +251,23 @@ def test_copies_are_resolved_and_acked_one_by_one(ui, engine):
     expect(says(ui, "Delivered")).to_contain_text("2 copies: 1 delivered, 1 filtered")
 
 
+def test_a_packet_that_waits_for_its_batch_says_so(ui, engine):
+    start(engine, "crate", output=to_file("crate.jsonl") | {"batch": {"size": 2, "within": "1h"}})
+    page = ui.open("/p/crate")
+    page.get_by_label("Data, as JSON").fill("{}")
+    ui.button("Send").click()
+    expect(page.locator("pipo-outcome")).to_contain_text("at output")
+    page.get_by_role("link", name="Inspect it").click()
+    says(ui, "Waiting for its batch")
+    ui.audit()
+
+    ui.open("/p/crate/packets")
+    states = page.get_by_role("navigation", name="Packets by state")
+    states.get_by_role("link", name="Pending 1").click()
+    states.get_by_role("link", name="Writing 1").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+
 def test_a_chain_is_followed_both_ways(ui, engine):
     retrying = {"retry": "forever", "delay": "300ms"}
     output = {"to": "pipeline", "with": {"pipeline": "store"}, "on_error": retrying}
@@ -274,6 +292,7 @@ def test_a_fixture_is_overwritten_only_after_asking(ui, engine, shop):
         expect(ui.page.locator(".step").first).to_contain_text(name)
         ui.button("Save as fixture").click()
         ui.page.get_by_label("Name").fill("ada")
+        ui.audit()
         ui.button("Save").click()
 
     save("first")

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import signal
+import socket
 from pathlib import Path
 
 import httpx
@@ -13,6 +15,7 @@ from tests.support.api import shared_site
 from tests.support.authoring import source
 from tests.support.browser import MARKUP, PHONE, served
 from tests.support.paid_agent import with_paid_agent
+from tests.support.workspace import to_file
 
 PATIENT = {"retry": 1, "delay": "1h", "max_delay": "1h"}
 STUCK = {"transform": "exec", "with": {"command": "false"}, "on_error": PATIENT}
@@ -89,7 +92,7 @@ def test_a_jam_a_pause_and_a_crash_are_explained(ui, engine):
 def test_spending_beyond_the_budget_is_asked_first(ui, engine):
     ui.allow_refusals(409)
     engine.start("paid", nodes={"ask": engine.paid_node}, agent_budget={"per_day": 1})
-    engine.push("paid", {})
+    first = engine.push("paid", {})
     engine.wait_for_stats("paid", delivered=1)
     engine.push("paid", {})
     page = ui.open("/p/paid")
@@ -99,6 +102,10 @@ def test_spending_beyond_the_budget_is_asked_first(ui, engine):
     assert engine.get("/pipelines/paid")["status"] == "paused"
     confirm(ui, "Resume", "Resume and spend")
     engine.wait_for_stats("paid", delivered=2)
+    ui.open(f"/p/paid/packets/{first}")
+    ui.button("Rerun from here: ask").click()
+    expect(page.get_by_role("list", name="The plan")).to_contain_text("Spends money")
+    ui.audit()
 
 
 def test_starting_what_an_agent_wrote_is_asked_first(ui, engine):
@@ -134,3 +141,63 @@ def test_a_tab_that_cannot_load_leaves_the_frame(ui, engine):
     expect(page.get_by_text("There is no such tab")).to_be_visible()
     ui.open("/p/nobody")
     expect(page.get_by_text("There is no pipeline called nobody")).to_be_visible()
+
+
+def test_an_outage_names_its_step_and_leads_to_the_error(ui, engine):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        call = {"url": f"http://127.0.0.1:{mute.getsockname()[1]}/", "timeout": "20ms"}
+        engine.start("cut", output={"to": "http", "with": call, "on_error": PATIENT})
+        for _ in range(25):
+            engine.push("cut", {})
+        page = ui.open("/p/cut")
+        expect(page.get_by_role("note")).to_contain_text("Outage at output")
+        expect(page.locator("[data-node=output]")).to_have_class(re.compile("down"))
+        ui.audit()
+        page.get_by_role("note").get_by_role("link", name="See what is pending").click()
+        page.locator("tbody tr").last.click()
+        expect(page.get_by_role("heading", name="Retrying at output")).to_be_visible()
+        engine.post("/pipelines/cut/stop", now=True)
+
+
+@pytest.mark.parametrize("then", ["pause", "halt"])
+def test_a_notice_leads_to_the_packet_that_a_policy_holds(ui, engine, then):
+    engine.start(then, nodes={"x": STUCK | {"on_error": {"retry": 0, "then": then}}})
+    engine.push(then, {})
+    page = ui.open(f"/p/{then}")
+    page.get_by_role("note").get_by_role("link", name="See what is pending").click()
+    page.locator("tbody tr").click()
+    expect(page.get_by_role("heading", name="Held at x")).to_be_visible()
+    ui.audit()
+
+
+def test_a_drain_says_what_is_left(ui, engine):
+    slow = {"transform": "exec", "with": {"command": "sleep", "args": ["50"]}}
+    engine.start("slow", nodes={"x": slow})
+    id = engine.push("slow", {})
+    page = ui.open(f"/p/slow/packets/{id}")
+    expect(page.get_by_role("heading", name="Waiting at x")).to_be_visible()
+    confirm(ui, "Drain", "Drain")
+    expect(page.get_by_role("note")).to_contain_text("has 1 packet left")
+    expect_controls(page, "Stop")
+    ui.audit()
+    confirm(ui, "Stop", "Stop now")
+    expect_controls(page, "Start")
+
+
+def test_the_header_tells_of_chain_and_lifetime_and_asks_which_input_fires(ui, engine):
+    clock = {"via": "schedule", "with": {"every": "1h"}}
+    fed = {"via": "pipeline", "with": {"from": ["ticker"]}}
+    engine.start("ledger", input=fed, output=to_file("ledger.jsonl"))
+    feeds = {"to": "pipeline", "with": {"pipeline": "ledger"}}
+    engine.start("ticker", inputs={"a": clock, "b": clock}, output=feeds, lifetime={"ttl": "2h"})
+    page = ui.open("/p/ticker")
+    about = page.locator("header .about")
+    expect(about).to_contain_text("ends in 1h 59m")
+    ui.button("Trigger").click()
+    page.get_by_role("dialog").get_by_role("combobox").select_option("b")
+    ui.audit()
+    ui.button("Trigger").click()
+    expect(page.locator("[data-node=b]")).to_contain_text("1 ok")
+    expect(page.locator("[data-node=a]")).to_contain_text("0 ok")
+    about.get_by_role("link", name="ledger").click()
+    expect(about).to_contain_text("fed by ticker")

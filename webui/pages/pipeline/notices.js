@@ -3,6 +3,7 @@
 import { h } from "../../core/dom.js";
 import { link } from "../../core/router.js";
 import { plural } from "../../core/wording.js";
+import { problem } from "../../parts/states.js";
 import { prose } from "../../parts/text.js";
 import { when } from "../../parts/time.js";
 
@@ -20,7 +21,7 @@ const MOST_LISTED = 8;
 export function notices(pipeline, approval, refusal) {
   const { fault, error } = pipeline;
   return [
-    refusal ? refused(refusal) : broken(pipeline),
+    refusal ? problem(refusal) : broken(pipeline),
     fault && !error && notice("bad", prose(fault.message), prose(fault.hint)),
     unapproved(approval),
     paused(pipeline),
@@ -38,7 +39,13 @@ function notice(tone, title, ...text) {
 
 /** @param {string} name @param {string} id @param {string} text @param {string} [state] */
 function toTab(name, id, text, state) {
-  return [" ", h("a", { href: link(["p", name, id], { state }) }, text)];
+  return [" ", h("a.nowrap", { href: link(["p", name, id], { state }) }, text), "."];
+}
+
+/** @param {Pipeline} pipeline */
+function toWaiting({ name, stats }) {
+  if (stats?.blocked) return toTab(name, "packets", "See what is blocked", "blocked");
+  return !!stats?.pending && toTab(name, "packets", "See what is pending", "pending");
 }
 
 /** The engine's messages have no full stop. @param {string | null | undefined} text */
@@ -46,30 +53,9 @@ function sentence(text) {
   return text ? [prose(text), /[.?!]$/.test(text) ? " " : ". "] : null;
 }
 
-/** @param {ApiError} refusal */
-function refused({ message, hint, body }) {
-  /** @type {Record<string, any>[]} */
-  const errors = body.diagnostics.filter((/** @type {any} */ each) => each.severity === "error");
-  const items = errors
-    .slice(0, MOST_LISTED)
-    .map(({ line, code, message, hint }) =>
-      h("li", null, [
-        h("code", null, line ? `${code}, line ${line}` : code),
-        " ",
-        sentence(message),
-        h("span.soft", null, sentence(hint)),
-      ]),
-    );
-  return h("div.notice.bad", { role: "alert" }, [
-    h("strong", null, prose(message)),
-    h("ul", null, items),
-    errors.length > items.length && h("p", null, `And ${errors.length - items.length} more.`),
-    h("p", null, prose(hint)),
-  ]);
-}
-
 /** @param {Pipeline} pipeline */
-function broken({ name, state, error, note, fault, next_restart_at: restart }) {
+function broken(pipeline) {
+  const { name, state, error, note, fault, next_restart_at: restart } = pipeline;
   /** @type {Record<string, string>} */
   const titles = {
     backoff: "It crashed",
@@ -82,6 +68,7 @@ function broken({ name, state, error, note, fault, next_restart_at: restart }) {
     sentence(error?.message ?? note),
     restart ? ["It starts again ", when(restart), "."] : sentence(error?.hint),
     toTab(name, "logs", "Read its log"),
+    toWaiting(pipeline),
   ]);
 }
 
@@ -95,7 +82,8 @@ export function unapproved(approval) {
 }
 
 /** @param {Pipeline} pipeline */
-function paused({ name, paused_reason: reason, runner, journal, stats }) {
+function paused(pipeline) {
+  const { paused_reason: reason, runner, journal } = pipeline;
   if (!reason) return null;
   const status = runner ?? journal;
   const until = status?.budget_resumes_at;
@@ -112,25 +100,30 @@ function paused({ name, paused_reason: reason, runner, journal, stats }) {
   return notice("warn", runner ? `Paused${why}` : `It will start paused${why}`, [
     runner?.note !== reason && sentence(runner?.note),
     runner ? "It still accepts packets, and holds them." : "Resume it after the start.",
-    !!stats?.blocked && toTab(name, "packets", "See what is blocked", "blocked"),
+    toWaiting(pipeline),
   ]);
 }
 
 /** @param {Pipeline} pipeline */
-function jammed({ name, status, note }) {
-  if (status !== "jammed") return null;
-  const pending = toTab(name, "packets", "See what is pending", "pending");
-  return notice("bad", "Jammed: nothing is being delivered", sentence(note), pending);
+function jammed(pipeline) {
+  if (pipeline.status !== "jammed") return null;
+  return notice(
+    "bad",
+    "Jammed: nothing is being delivered",
+    sentence(pipeline.note),
+    toWaiting(pipeline),
+  );
 }
 
 /** @param {Pipeline} pipeline */
-function outages({ name, runner }) {
-  return runner?.outages
+function outages(pipeline) {
+  return pipeline.runner?.outages
     .slice(0, MOST_LISTED)
     .map(({ step, held }) =>
       notice("warn", `Outage at ${step}`, [
         `It keeps failing, so it holds back ${plural(held, "packet")} until a try succeeds.`,
-        toTab(name, "logs", "Read its log"),
+        toTab(pipeline.name, "logs", "Read its log"),
+        toWaiting(pipeline),
       ]),
     );
 }

@@ -26,7 +26,7 @@ class PipelinePage extends Component {
   pipeline = this.read("/pipelines/{name}", () => ({ name: this.params.name }), { every: 2000 });
   approvals = this.read("/approvals", () => ({ brief: true }), { every: 10_000 });
   /** The last start that the file's mistakes prevented.
-   * @type {{ name: string, pid: unknown, error: ApiError } | undefined} */
+   * @type {{ pid: unknown, error: ApiError } | undefined} */
   #refusal;
   /** @type {Element | undefined} */
   #revealed;
@@ -40,14 +40,13 @@ class PipelinePage extends Component {
       return empty("🔭", `There is no pipeline called ${this.params.name}`, back);
     }
     const onchanged = (/** @type {CustomEvent} */ { detail }) => {
-      const { name } = this.params;
       const pid = this.pipeline.value?.pid;
-      this.#refusal = detail instanceof ApiError ? { name, pid, error: detail } : undefined;
+      this.#refusal = detail instanceof ApiError ? { pid, error: detail } : undefined;
       this.pipeline.refresh();
       this.approvals.refresh();
     };
     const page = shown(this.pipeline, (pipeline) => this.#page(pipeline));
-    return h("div.stack", { key: this.params.name, onchanged }, page);
+    return h("div.stack", { onchanged }, page);
   }
 
   /** On a phone, the chosen tab may lie beyond the edge. @override */
@@ -75,10 +74,13 @@ class PipelinePage extends Component {
     };
     const links = TABS.map((tab) => tabLink(tab, pipeline, tab === chosen));
     const refusal = this.#refusal;
-    const isStillSo = refusal?.name === pipeline.name && refusal.pid === pipeline.pid;
     return [
       header(pipeline),
-      notices(pipeline, this.#approval(), isStillSo ? refusal.error : undefined),
+      notices(
+        pipeline,
+        this.#approval(),
+        refusal?.pid === pipeline.pid ? refusal?.error : undefined,
+      ),
       h("nav.tabs", { "aria-label": "Parts of this pipeline" }, links),
       chosen ? lazy(chosen, props) : empty("🧭", "There is no such tab", "Choose one above."),
     ];

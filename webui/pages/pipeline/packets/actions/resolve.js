@@ -2,15 +2,12 @@
 
 import { post } from "../../../../core/api.js";
 import { h } from "../../../../core/dom.js";
-import { useStyles } from "../../../../core/styles.js";
 import { plural } from "../../../../core/wording.js";
 import { field } from "../../../../parts/actions.js";
 import { ask } from "../../../../parts/dialogs.js";
 import { toast } from "../../../../parts/toasts.js";
 import { versionChoice } from "../../../../parts/version-choice.js";
 import { isAtOutput } from "../standing.js";
-
-useStyles(import.meta.url);
 
 const ACTIONS = {
   retry: ["Try again", "The step runs again, calls and costs included.", "Trying again:"],
@@ -31,13 +28,13 @@ export function resolve({ name, version, status }, packets) {
     const radio = { type: "radio", name: "action", value, checked: value === "retry", disabled };
     const about = disabled ? "Not for a packet that has reached the output." : effect;
     const text = h("span", null, h("strong", null, label), " ", h("small.block", null, about));
-    return h("label.choice", null, h("input", radio), text);
+    return h("label.choice.option", null, h("input", radio), text);
   });
   const amount = plural(packets.length, "packet");
   return ask({
     title: packets.length === 1 ? "Resolve this packet" : `Resolve ${amount}`,
     body: [
-      h("fieldset.stack.tight.resolutions", { "aria-label": "What to do" }, choices),
+      h("fieldset.stack.tight", { "aria-label": "What to do" }, choices),
       isOld && version !== null && versionChoice(version, "The version that accepted it"),
       h(
         "div.columns",

@@ -3,6 +3,7 @@
 import { h } from "../../../../core/dom.js";
 import { link } from "../../../../core/router.js";
 import { moment } from "../../../../core/wording.js";
+import { facts } from "../../../../parts/facts.js";
 import { stateBadge } from "../../../../parts/text.js";
 import { glimpse } from "../../../../values/glimpse.js";
 import { packetLink } from "../standing.js";
@@ -10,13 +11,13 @@ import { viewer } from "./data.js";
 import { familyOf } from "./family.js";
 
 /** @param {import("./inspector.js").Unit} unit @param {import("../../tabs.js").Pipeline} pipeline */
-export function facts(unit, { name, version }) {
+export function aboutPacket(unit, { name, version }) {
   const { packet } = unit;
   const receivers = familyOf(unit)
     .map((each) => /** @type {any} */ (each.packet?.result))
     .filter((result) => typeof result?.pipeline === "string" && "duplicate" in result);
   const versions = h("a", { href: link(["p", name, "versions"]) }, `v${packet.version}`);
-  const entries = Object.entries({
+  const entries = {
     State: stateBadge(packet.state),
     Received: moment(packet.received_at),
     Input: `${packet.input}, by ${packet.trigger}`,
@@ -26,16 +27,12 @@ export function facts(unit, { name, version }) {
     "Part of": packet.root && h("a.mono", { href: packetLink(name, packet.root) }, packet.root),
     "Came from": packet.upstream && relative(packet.upstream),
     "Went to": receivers.length > 0 && receivers.map((each) => h("div", null, relative(each))),
-  }).filter(([, value]) => value);
+  };
   const values = Object.entries({ Meta: packet.meta, "The output's result": packet.result });
   return h(
     "aside.card.stack",
     { "aria-label": "About this packet" },
-    h(
-      "dl.facts",
-      null,
-      entries.map(([term, value]) => [h("dt", null, term), h("dd", null, value)]),
-    ),
+    facts(entries),
     values.map(
       ([label, value]) =>
         value != null && h("div.stack.tight", null, h("h3", null, label), viewer(value, label)),

@@ -13,7 +13,7 @@ import { saveAsFixture, savedNotice } from "../actions/fixture.js";
 import { withheldNotice } from "../list/table.js";
 import { isSettled, rootOf } from "../standing.js";
 import { TOO_LARGE } from "./data.js";
-import { facts } from "./facts.js";
+import { aboutPacket } from "./facts.js";
 import { familyOf, offspring } from "./family.js";
 import "./timeline.js";
 import { verdict } from "./verdict.js";
@@ -105,7 +105,7 @@ class Inspector extends Component {
           h("pipo-timeline.card.block", { ".unit": unit, ".scene": scene }),
           offspring(unit, scene),
         ),
-        facts(unit, this.pipeline),
+        aboutPacket(unit, this.pipeline),
       ),
     ];
   }

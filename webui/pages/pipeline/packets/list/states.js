@@ -7,7 +7,7 @@ import { capitalized, roughly } from "../../../../core/wording.js";
 
 const SETTLED = /** @type {const} */ (["delivered", "dead_lettered", "filtered", "rejected"]);
 const WAITING = /** @type {const} */ (["pending", "escalated", "blocked", "branched"]);
-// The status adds these up, so each is asked for by itself.
+// The status adds these up. Each costs a request, so they are counted only among the pending.
 const MOVING = /** @type {const} */ (["accepted", "processing", "writing", "verifying"]);
 const NEED_A_PERSON = ["dead_lettered", "escalated", "blocked"];
 
@@ -17,7 +17,7 @@ class PacketStates extends Component {
   query = {};
   #moving = MOVING.map((state) => {
     const args = () =>
-      this.pipeline.stats?.in_flight ? { name: this.pipeline.name, state, limit: 1 } : null;
+      this.#isAmongPending() ? { name: this.pipeline.name, state, limit: 1 } : null;
     return this.read("/pipelines/{name}/packets", args, { every: 5000 });
   });
   /** Once there, a state stays, so that the links do not shift. @type {Set<string>} */
@@ -29,7 +29,9 @@ class PacketStates extends Component {
     /** @type {[string, number][]} */
     const counts = [
       ...[...SETTLED, ...WAITING].map((state) => pair(state, stats?.[state])),
-      ...MOVING.map((state, index) => pair(state, this.#moving[index].value?.total)),
+      ...(this.#isAmongPending() ? MOVING : []).map((state, index) =>
+        pair(state, this.#moving[index].value?.total),
+      ),
     ];
     for (const [state, amount] of counts) {
       if (amount || state === this.query.state) this.#offered.add(state);
@@ -38,6 +40,10 @@ class PacketStates extends Component {
     const offered = counts.filter(([state]) => this.#offered.has(state));
     const links = [pair("", all), ...offered].map(([state, amount]) => this.#link(state, amount));
     return h("nav.segments", { "aria-label": "Packets by state" }, links);
+  }
+
+  #isAmongPending() {
+    return ["pending", ...MOVING].includes(this.query.state);
   }
 
   /** @param {string} state @param {number} amount */
