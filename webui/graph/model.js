@@ -1,7 +1,14 @@
 // A pipeline as nodes and edges, with nothing about where they stand or what has passed. Pure.
 
 /** @typedef {"input" | "tap" | "transform" | "filter" | "route" | "agent" | "output"} Kind */
-/** @typedef {{ id: string, kind: Kind, uses: string | null, label: string }} Node */
+/**
+ * @typedef {object} Node
+ * @property {string} id
+ * @property {Kind} kind
+ * @property {string | null} uses
+ * @property {string} label
+ * @property {string[]} [branches] of a route, where its definition is at hand
+ */
 /**
  * @typedef {object} Edge
  * @property {string} id
@@ -34,6 +41,12 @@ export function edgeId({ node, branch }, to) {
 /** @param {string} from the node that has the loop */
 export function loopId(from) {
   return `${from}<`;
+}
+
+/** Where wires can leave a node. @param {Node} node @returns {Source[]} */
+export function portsOf({ id, kind, branches = [] }) {
+  if (kind === "route") return branches.map((branch) => ({ node: id, branch }));
+  return kind === "output" ? [] : [{ node: id, branch: null }];
 }
 
 /** @param {Step} step @returns {Edge[]} */

@@ -35,7 +35,8 @@ export function followRename(key, before, after) {
   }
 }
 
-/** For a draft that is given another file. @param {string} from @param {string} to */
-export function movePlaces(from, to) {
-  remember(`places:${to}`, recall(`places:${from}`));
+/** For a draft that is given another file, unless that has its own.
+ * @param {string} from @param {string} to */
+export function copyPlaces(from, to) {
+  remember(`places:${to}`, recall(`places:${to}`) ?? recall(`places:${from}`));
 }

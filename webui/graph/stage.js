@@ -13,12 +13,14 @@ import { Component } from "../core/component.js";
 import { followDrag } from "./dragging.js";
 import { keepPlaces, placesAt } from "./places.js";
 
+export { portsOf } from "./model.js";
+
 /** @import { Point } from "./camera.js" */
 /** @import { Edge, Node, Source } from "./model.js" */
 /** @import { Places } from "./places.js" */
 /** @import { Viewport } from "./viewport.js" */
 
-/** @typedef {Node & { branches?: string[] }} Block a route has `branches` */
+/** @typedef {Node & { gists?: string[] }} Block its settings in brief, or each branch's condition */
 /** @typedef {{ nodes: Block[], edges: Edge[] }} Plan */
 /** @typedef {{ step?: string, edge?: string } | null} Selection one of the two, or nothing */
 /** @typedef {"ok" | "failed" | "filtered"} Outcome */
@@ -94,6 +96,12 @@ export class Stage extends Component {
     this.update();
   }
 
+  /** A new step must not stand where an old one of its name did. @param {string} step */
+  forget(step) {
+    const others = [...this.places].filter(([id]) => id !== step);
+    if (others.length < this.places.size) this.keep(new Map(others));
+  }
+
   tidy() {
     this.keep(new Map());
     requestAnimationFrame(() => this.viewport.fit());
@@ -156,12 +164,6 @@ export class Stage extends Component {
     /** @type {HTMLElement | null} */ (focusable)?.focus({ preventScroll: true });
     this.fire("choose", partOf(target));
   }
-}
-
-/** @param {Block} block @returns {Source[]} */
-export function portsOf({ id, kind, branches = [] }) {
-  if (kind === "route") return branches.map((branch) => ({ node: id, branch }));
-  return kind === "output" ? [] : [{ node: id, branch: null }];
 }
 
 /** The step or edge that an element belongs to. @param {EventTarget | null} target

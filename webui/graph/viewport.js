@@ -76,6 +76,10 @@ export class Viewport extends Component {
     if (sought) this.reveal(sought);
   }
 
+  get scale() {
+    return this.#camera.scale;
+  }
+
   /** @param {number} x @param {number} y */
   pan(x, y) {
     this.#move({ ...this.#camera, x: this.#camera.x + x, y: this.#camera.y + y });

@@ -5,7 +5,7 @@ import { useStyles } from "../core/styles.js";
 import { pathOf } from "./layout/curves.js";
 
 /** @import { Layout, Wire } from "./layout/layout.js" */
-/** @typedef {{ lit?: boolean, faint?: boolean }} Look */
+/** @typedef {{ lit?: boolean, faint?: boolean, taken?: boolean, chosen?: boolean }} Look */
 
 useStyles(import.meta.url);
 
@@ -33,8 +33,8 @@ export function wires({ wires, width, height }, lookOf) {
 }
 
 /** @param {Look} look */
-function depth({ lit, faint }) {
-  return lit ? 2 : Number(!faint);
+function depth({ lit, taken, faint }) {
+  return lit || taken ? 2 : Number(!faint);
 }
 
 /** @param {Wire} wire */

@@ -1,6 +1,6 @@
 // Columns of slots. A slot holds a node, or keeps room for an edge that passes its column.
 
-/** @import { Edge, Model } from "../model.js" */
+/** @import { Edge, Model, Node } from "../model.js" */
 /** @typedef {{ width: number, height: number }} Size */
 
 const LANE_HEIGHT = 4;
@@ -13,6 +13,8 @@ export class Slot {
   after = [];
   /** In its column, from the top. */
   place = 0;
+  /** Among slots that are otherwise alike, one from a later branch stands lower. */
+  lean = 0;
   /** Of its middle. */
   y = 0;
   /** For a loop's lane, the slot that it runs above. @type {Slot | undefined} */
@@ -34,9 +36,10 @@ export class Slot {
  * @param {Model["nodes"]} nodes
  * @param {Edge[]} edges all leading to a higher rank
  * @param {(id: string) => number} rankOf
- * @param {Size} size of a node
+ * @param {number} nodeWidth
+ * @param {(node: Node) => number} heightOf
  */
-export function slotted(nodes, edges, rankOf, size) {
+export function slotted(nodes, edges, rankOf, nodeWidth, heightOf) {
   /** @type {Column[]} */
   const columns = [];
   /** @type {Record<string, Slot>} */
@@ -44,8 +47,10 @@ export function slotted(nodes, edges, rankOf, size) {
   const byRank = Map.groupBy(nodes, ({ id }) => rankOf(id));
   const leaving = Map.groupBy(edges, ({ from }) => rankOf(from));
   for (let rank = 0; rank < byRank.size; rank++) {
-    const column = { slots: [], x: 0, width: size.width, isForLabels: false };
-    for (const { id } of byRank.get(rank) ?? []) slots[id] = new Slot(column, size.height, true);
+    const column = { slots: [], x: 0, width: nodeWidth, isForLabels: false };
+    for (const node of byRank.get(rank) ?? []) {
+      slots[node.id] = new Slot(column, heightOf(node), true);
+    }
     columns.push(column);
     const width = Math.max(0, ...(leaving.get(rank) ?? []).map(({ label }) => labelWidth(label)));
     if (width) columns.push({ slots: [], x: 0, width, isForLabels: true });
@@ -56,7 +61,9 @@ export function slotted(nodes, edges, rankOf, size) {
     const lanes = between.map(
       (column, nth) => new Slot(column, edge.label && nth === 0 ? LABEL.height : LANE_HEIGHT),
     );
-    return { edge, chain: linked([from, ...lanes, to]) };
+    const chain = linked([from, ...lanes, to]);
+    chain[1].lean = leanOf(edge, nodes);
+    return { edge, chain };
   });
   return { columns, slots, chains };
 }
@@ -85,6 +92,12 @@ export function loopLanes(columns, from, to) {
 /** An estimate, since a layout cannot measure text. @param {string | null} label */
 export function labelWidth(label) {
   return label ? Math.min(label.length * LABEL.letter + LABEL.padding, LABEL.widest) : 0;
+}
+
+/** @param {Edge} edge @param {Node[]} nodes @returns {number} less than half a place */
+function leanOf({ from, branch }, nodes) {
+  const branches = branch && nodes.find(({ id }) => id === from)?.branches;
+  return branches ? Math.max(branches.indexOf(branch), 0) / (2 * branches.length + 1) : 0;
 }
 
 /** @param {Slot[]} chain */

@@ -23,10 +23,11 @@ import { ranked } from "./ranks.js";
 const GAP = { least: 56, most: 120, perRise: 0.22, afterLabels: 28 };
 const LOOP = { inset: 0.25, bend: 20 };
 
-/** Boxes come in reading order. @param {Model} model @param {Size} size of a node @returns {Layout} */
-export function layoutOf(model, size) {
+/** Boxes come in reading order. @param {Model} model @param {Size} size of a node
+ * @param {(node: Node) => number} [heightOf] if some are taller @returns {Layout} */
+export function layoutOf(model, size, heightOf = () => size.height) {
   const { rankOf, forward, back } = ranked(model);
-  const { columns, slots, chains } = slotted(model.nodes, forward, rankOf, size);
+  const { columns, slots, chains } = slotted(model.nodes, forward, rankOf, size.width, heightOf);
   untangle(columns);
   const span = (/** @type {Edge} */ { from, to }) => rankOf(from) - rankOf(to);
   back.sort((a, b) => span(a) - span(b));
@@ -34,8 +35,8 @@ export function layoutOf(model, size) {
   level(columns, loops);
   const extent = { width: spread(columns), height: dropToZero(columns) };
   const boxes = model.nodes.map((node) => {
-    const { column, y } = slots[node.id];
-    return { node, rank: rankOf(node.id), x: column.x, y: y - size.height / 2, ...size };
+    const { column, y, height } = slots[node.id];
+    return { node, rank: rankOf(node.id), x: column.x, y: y - height / 2, ...size, height };
   });
   const wires = [
     ...chains.map(({ edge, chain }) => forwardWire(edge, chain)),

@@ -36,7 +36,7 @@ function number({ slots }) {
 function sort(column, side) {
   const centre = (/** @type {Slot} */ slot) =>
     slot[side].length ? sum(slot[side].map(({ place }) => place)) / slot[side].length : slot.place;
-  column.slots.sort((a, b) => centre(a) - centre(b));
+  column.slots.sort((a, b) => centre(a) + a.lean - centre(b) - b.lean);
   number(column);
 }
 

@@ -3,28 +3,22 @@
 import { h } from "../../core/dom.js";
 import { link, linkWith } from "../../core/router.js";
 import { count, plural, roughly } from "../../core/wording.js";
-import { emoji } from "../../parts/text.js";
+import { heading, standing } from "../cards.js";
 import { looksOf } from "../looks.js";
 
 /** @import { Counted } from "./traffic.js" */
-
-export const CARD = { width: 176, height: 80 };
-// Long names often differ only at their ends, so they get the caption's line too.
-const LETTERS_ON_A_LINE = 14;
 
 /**
  * @param {import("../layout/layout.js").Box} box
  * @param {Counted} node
  * @param {{ name: string, isSelected: boolean, isDown: boolean }} about
  */
-export function card({ x, y, width, height }, node, { name, isSelected, isDown }) {
-  const looks = looksOf(node);
+export function card(box, node, { name, isSelected, isDown }) {
   const failure = failureAt(name, node);
-  const place = { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` };
   const face = {
     href: linkWith({ node: isSelected ? null : node.id }),
     "aria-current": isSelected ? "true" : null,
-    title: `${node.label}\n${looks.caption}`,
+    title: `${node.label}\n${looksOf(node).caption}`,
   };
   return h(
     "div.step",
@@ -32,19 +26,9 @@ export function card({ x, y, width, height }, node, { name, isSelected, isDown }
       key: node.id,
       "data-node": node.id,
       class: { failing: node.dead_lettered > 0, down: isDown },
-      style: { ...place, "--colour": looks.colour },
+      style: standing(box),
     },
-    h("a.face", face, [
-      emoji(looks.emoji),
-      node.label.length > LETTERS_ON_A_LINE
-        ? h(
-            "strong.long",
-            null,
-            node.label.split(/(?<=_)/).map((word) => [word, h("wbr")]),
-          )
-        : [h("strong.clipped", null, node.label), h("small.clipped", null, looks.caption)],
-      h("span.counters", null, counters(node)),
-    ]),
+    h("a.face", face, heading(node), h("span.strip.counters", null, counters(node))),
     failure &&
       h(
         "a.alarm",

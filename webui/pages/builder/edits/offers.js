@@ -1,0 +1,85 @@
+// The blocks that can be added, from the engine's catalog, and what each starts as.
+
+/** @import { Shapes } from "../../../core/api.js" */
+/** @import { Kind } from "../../../graph/model.js" */
+/** @import { Mapping } from "./mappings.js" */
+/** @typedef {Shapes["Catalog"]} Catalog */
+/** @typedef {{ agents: Record<string, Shapes["Readiness"]> } | null | undefined} Agents */
+/**
+ * @typedef {object} Offer
+ * @property {Kind} kind
+ * @property {string | null} uses
+ * @property {string} title
+ * @property {string} description
+ * @property {Mapping} [starter] its `with`, in which <id> stands for the block's id
+ * @property {string[]} [checks] of an output
+ * @property {boolean} [batches]
+ * @property {{ reason?: string, hint?: string }} [obstacle] why an agent cannot run here
+ */
+
+/** @type {Offer[]} */
+const WITHOUT_CONNECTOR = [
+  {
+    kind: "filter",
+    uses: null,
+    title: "filter",
+    description: "Let only packets that meet a condition go on.",
+  },
+  {
+    kind: "route",
+    uses: null,
+    title: "route",
+    description: "Send each packet down the first branch that fits.",
+  },
+];
+
+/** @param {Catalog} catalog @param {Agents} [agents] unknown until they have been looked for
+ * @returns {Offer[]} */
+export function offersOf(catalog, agents) {
+  const plain = (/** @type {Kind} */ kind, /** @type {Catalog["taps"]} */ connectors) =>
+    Object.entries(connectors).map(([uses, { description, starter }]) => {
+      return { kind, uses, title: uses, description, starter };
+    });
+  return [
+    ...plain("input", catalog.inputs),
+    ...plain("transform", catalog.transforms),
+    ...WITHOUT_CONNECTOR,
+    ...plain("tap", catalog.taps),
+    ...plain("agent", catalog.agents).map((offer) => {
+      const found = agents?.agents[offer.uses];
+      return {
+        ...offer,
+        title: catalog.agents[offer.uses].label,
+        starter: agentStarter(offer.uses, catalog, agents),
+        obstacle: found?.ready === false ? found : undefined,
+      };
+    }),
+    ...plain("output", catalog.outputs).map((offer) => {
+      const { checks, batch } = catalog.outputs[offer.uses];
+      return { ...offer, checks, batches: batch };
+    }),
+  ];
+}
+
+/** Codex's models are known only once it has been asked.
+ * @param {string} provider @param {Catalog} catalog @param {Agents} agents @returns {Mapping} */
+export function agentStarter(provider, catalog, agents) {
+  const { starter } = catalog.agents[provider];
+  const model = provider === "codex" && agents?.agents.codex?.models[0];
+  return model ? Object.assign({ model }, starter, { model }) : starter;
+}
+
+/** All of a new block but its `from`. @param {Offer} offer @param {string} id @returns {Mapping} */
+export function bodyOf({ kind, uses, starter = {} }, id) {
+  if (kind === "filter") return { filter: "exists(data)" };
+  if (kind === "route") return { route: { match: "exists(data)", other: "else" } };
+  const verb = kind === "input" ? "via" : kind === "output" ? "to" : kind;
+  return { [verb]: uses, ...(Object.keys(starter).length && { with: settingsFor(starter, id) }) };
+}
+
+/** @param {Mapping} starter @param {string} id @returns {Mapping} */
+export function settingsFor(starter, id) {
+  const named = (/** @type {unknown} */ setting) =>
+    typeof setting === "string" ? setting.replaceAll("<id>", id) : setting;
+  return Object.fromEntries(Object.entries(starter).map(([key, each]) => [key, named(each)]));
+}
