@@ -15,10 +15,17 @@ WEB_PACKAGES := @biomejs/biome@2.6.12 axe-core@4.14.1 openapi-typescript@7.13.0 
 WEB_TOOLS := .webui-tools
 WEB_BIN := $(CURDIR)/$(WEB_TOOLS)/node_modules/.bin
 
+# Its package.json pins what builds and tests it.
+EXTENSION := editors/vscode
+EXTENSION_TOOLS := $(EXTENSION)/node_modules/.installed
+
+# VS Code in a browser, in which the extension is tested.
+CODE_SERVER := 4.114.0
+
 NPM_INSTALL := npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
 
 .PHONY: install schemathesis mcp-conformance webui-tools webui-types demo test lint lint-webui \
-	format format-webui bench soak
+	format format-webui bench soak vscode vscode-tools lint-vscode format-vscode code-server
 
 install: $(READY)
 
@@ -70,6 +77,29 @@ lint-webui: webui-types
 
 format-webui: webui-tools
 	cd webui && $(WEB_BIN)/biome check --write .
+
+vscode-tools: $(EXTENSION_TOOLS)
+
+$(EXTENSION_TOOLS): $(EXTENSION)/package.json
+	cd $(EXTENSION) && $(NPM_INSTALL) --include=dev
+	touch $@
+
+vscode: $(READY) vscode-tools
+	node $(EXTENSION)/packaging/package.js $(BIN)/pipo dist/pipo.vsix
+
+lint-vscode: webui-tools vscode-tools
+	cd $(EXTENSION) && $(WEB_BIN)/biome ci --error-on-warnings .
+	$(WEB_BIN)/tsc --project $(EXTENSION)
+
+code-server: .code-server/.installed-$(CODE_SERVER)
+
+.code-server/.installed-$(CODE_SERVER):
+	micromamba create --quiet --yes --prefix $(CURDIR)/.code-server --channel conda-forge \
+		code-server=$(CODE_SERVER)
+	touch $@
+
+format-vscode: webui-tools
+	cd $(EXTENSION) && $(WEB_BIN)/biome check --write .
 
 format: $(READY)
 	$(BIN)/ruff check --fix-only .
