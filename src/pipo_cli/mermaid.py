@@ -16,6 +16,8 @@ _SHAPES = {
 }
 # Mermaid reads HTML, Markdown, maths, icons and `direction TB` even between quotes.
 _MEANINGFUL = re.compile(r"[^\w .,-]|(?<![^\W_])_|_(?![^\W_])|^-|\.(?= |$)|(?<=direction) ")
+# Mermaid 11 finds `$$`, `\n` and `:fa-` even when they are escaped, unless something splits them.
+_INSIDE_A_PAIR = re.compile(r"(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=:)(?=fa-)")
 
 
 def mermaid_of(steps: Sequence[Mapping[str, Any]]) -> str:
@@ -47,4 +49,5 @@ def _arrows(step: Mapping[str, Any], names: Mapping[str, str]) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    return _MEANINGFUL.sub(lambda found: f"#{ord(found[0])};", " ".join(text.split()))
+    line = _INSIDE_A_PAIR.sub("\N{WORD JOINER}", " ".join(text.split()))
+    return _MEANINGFUL.sub(lambda found: f"#{ord(found[0])};", line)
