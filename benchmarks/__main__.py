@@ -13,6 +13,8 @@ import tempfile
 from benchmarks.agents.suite import run_agents
 from benchmarks.authoring.suite import run_authoring
 from benchmarks.connectors.suite import run_connectors
+from benchmarks.dashboard.suite import run_dashboard
+from benchmarks.editing.suite import run_editing
 from benchmarks.engine.suite import run_engine
 from benchmarks.features.suite import run_features
 from benchmarks.harness.failures import Unavailable
@@ -30,8 +32,10 @@ SUITES = {
     "features": run_features,
     "connectors": run_connectors,
     "engine": run_engine,
+    "dashboard": run_dashboard,
     "agents": run_agents,
     "authoring": run_authoring,
+    "editing": run_editing,
 }
 
 

@@ -1,0 +1,1 @@
+"""How soon diagnostics follow an edit, in the builder and in the language server."""
