@@ -30,6 +30,7 @@ useStyles(import.meta.url);
 const CITY = { tag: "pipo-city", load: () => import("../../../city/city.js") };
 const MOST_NODES = 300;
 const NOTE_MS = 5000;
+const KEYS_COUNT_IN = "body, pipo-canvas *, pipo-palette button";
 const KNOWS_HOW = "builder:knows-how";
 /** @type {string[]} */
 const NO_EDGES = [];
@@ -59,7 +60,7 @@ export class Canvas extends Component {
   start(signal) {
     this.#wiring = new Wiring(this, signal);
     this.draft.addEventListener("change", () => this.update(), { signal });
-    this.addEventListener("keydown", (event) => this.#onKey(event), { signal });
+    addEventListener("keydown", (event) => this.#onKey(event), { signal });
     this.addEventListener("wheel", (event) => this.#onWheel(event), { signal, passive: false });
     signal.addEventListener("abort", () => this.#rim.follow(undefined, null));
   }
@@ -192,10 +193,13 @@ export class Canvas extends Component {
     });
   }
 
-  /** @param {KeyboardEvent} event */
+  /** A block that was just added is selected while the focus is still in the palette.
+   * @param {KeyboardEvent} event */
   #onKey(event) {
-    if (event.defaultPrevented || this.aim) return;
-    const part = this.draft.selection ?? partOf(event.target);
+    const { target } = event;
+    const isOurs = target instanceof Element && target.matches(KEYS_COUNT_IN);
+    if (!isOurs || event.defaultPrevented || this.aim) return;
+    const part = this.draft.selection ?? partOf(target);
     if (event.key === "Escape") this.draft.select(null);
     else if (["Delete", "Backspace"].includes(event.key)) this.#remove(part);
     else return;

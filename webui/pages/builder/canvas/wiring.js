@@ -75,7 +75,7 @@ export class Wiring {
     } else if (port) {
       this.isWaiting = true;
       this.#canvas.takeAim(this.#aimFrom(port));
-      if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+      /** @type {HTMLElement} */ (target.closest("[data-port]")).focus({ preventScroll: true });
     }
   }
 

@@ -44,7 +44,6 @@ export function offersOf(catalog, agents) {
     ...plain("input", catalog.inputs),
     ...plain("transform", catalog.transforms),
     ...WITHOUT_CONNECTOR,
-    ...plain("tap", catalog.taps),
     ...plain("agent", catalog.agents).map((offer) => {
       const found = agents?.agents[offer.uses];
       return {
@@ -54,6 +53,7 @@ export function offersOf(catalog, agents) {
         obstacle: found?.ready === false ? found : undefined,
       };
     }),
+    ...plain("tap", catalog.taps),
     ...plain("output", catalog.outputs).map((offer) => {
       const { checks, batch } = catalog.outputs[offer.uses];
       return { ...offer, checks, batches: batch };

@@ -17,7 +17,7 @@ export function planOf(value) {
   const filled = steps.map((step, nth) => ({
     ...nodes[nth],
     branches: step.branches,
-    gists: gistsOf(step).map((gist) => String(gist ?? "").slice(0, LONGEST_GIST)),
+    gists: gistsOf(step).map((gist) => gist.slice(0, LONGEST_GIST)),
   }));
   return { nodes: filled, edges };
 }
@@ -57,19 +57,16 @@ function ownerOf(steps, path) {
   return steps.find((step) => step.path.every((key, nth) => key === within[nth]))?.id ?? null;
 }
 
-/** A route's conditions, a filter's, or else the settings that fit on a line. @param {Step} step */
+/** A route's conditions, a filter's, or else the settings. @param {Step} step */
 function gistsOf({ kind, body, branches }) {
   if (kind === "route") return branches.map((branch) => plain(body.route[branch]));
   if (kind === "filter") return [plain(body.filter)];
-  const shown = Object.values(mappingOf(body.with)).map((setting) => {
-    if (typeof setting === "boolean") return "";
-    const keys = Object.keys(mappingOf(setting));
-    return keys.length ? `{${keys.join(", ")}}` : plain(setting);
-  });
-  return [shown.filter(Boolean).join(" · ")];
+  const settings = Object.entries(mappingOf(body.with));
+  return [settings.map(([key, each]) => `${key}: ${plain(each)}`).join(" · ") || "no settings"];
 }
 
 /** @param {unknown} value */
 function plain(value) {
-  return typeof value === "object" ? "" : String(value);
+  if (Array.isArray(value)) return `[${value.filter((it) => typeof it !== "object").join(", ")}]`;
+  return value && typeof value === "object" ? `{${Object.keys(value).join(", ")}}` : String(value);
 }

@@ -25,6 +25,8 @@ class Palette extends Component {
   areAgentsOpen = false;
   /** The agent whose obstacle is shown. @type {string | null} */
   explained = null;
+  /** @type {Element | null} */
+  #notice = null;
 
   /** @override @param {AbortSignal} signal */
   start(signal) {
@@ -52,6 +54,7 @@ class Palette extends Component {
         onkeydown: (/** @type {KeyboardEvent} */ { key }) =>
           key === "Enter" && this.search.trim() && found[0] && this.#pick(found[0]),
       }),
+      !this.search.trim() && this.#jumps(),
       h("div.shelves", null, [
         names.map((name) => {
           const shelf = /** @type {keyof SHELVES} */ (name);
@@ -62,14 +65,35 @@ class Palette extends Component {
     ];
   }
 
+  /** @override */
+  drawn() {
+    const notice = this.querySelector(".notice");
+    if (notice !== this.#notice) notice?.scrollIntoView({ block: "nearest" });
+    this.#notice = notice;
+  }
+
+  #jumps() {
+    const jumps = Object.values(SHELVES).map((title, nth) => {
+      const onclick = () => {
+        const shelf = /** @type {HTMLElement} */ (this.querySelectorAll(".shelf")[nth]);
+        shelf.parentElement?.scrollTo({ top: shelf.offsetTop });
+      };
+      const props = { type: "button", "aria-label": `Go to the ${title.toLowerCase()}`, onclick };
+      return h("button.quiet.small", props, title);
+    });
+    return h("div.jumps", null, jumps);
+  }
+
   /** @param {string} title @param {Offer[]} offers */
   #shelf(title, offers) {
     const agents = this.search.trim() ? [] : offers.filter(({ kind }) => kind === "agent");
-    const rows = offers.filter((offer) => !agents.includes(offer)).map((it) => this.#row(it));
+    const rows = offers.map((offer) => {
+      if (offer === agents[0]) return this.#agents(agents);
+      return !agents.includes(offer) && this.#row(offer);
+    });
     return h("div.shelf", { key: title, role: "group", "aria-label": title }, [
       h("h2", null, title),
       rows,
-      agents.length > 0 && this.#agents(agents),
     ]);
   }
 
@@ -166,7 +190,7 @@ class Palette extends Component {
     const turn = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!turn) return;
     event.preventDefault();
-    const stops = /** @type {HTMLElement[]} */ ([...this.querySelectorAll("input, button")]);
+    const stops = /** @type {HTMLElement[]} */ ([...this.querySelectorAll("input, .offer")]);
     stops[stops.indexOf(/** @type {HTMLElement} */ (event.target)) + turn]?.focus();
   }
 }
