@@ -6,7 +6,7 @@ import attrs
 
 from benchmarks.harness.failures import Unavailable
 
-__all__ = ["COMPILER", "MAKE", "NODE", "NPM", "WRK", "Program", "require"]
+__all__ = ["CHROMIUM", "COMPILER", "MAKE", "NODE", "NPM", "WRK", "Program", "require"]
 
 
 @attrs.frozen
@@ -16,6 +16,7 @@ class Program:
 
 
 WRK = Program("wrk", "wrk")
+CHROMIUM = Program("chromium", "chromium")
 NODE = Program("node", "nodejs")
 NPM = Program("npm", "npm")
 COMPILER = Program("c++", "g++")

@@ -1,0 +1,1 @@
+"""The dashboard in Chromium, in front of a large journal and a busy pipeline."""
