@@ -23,7 +23,6 @@ class ScheduleSettings(Timed):
 SCHEDULE = Manifest(
     settings=ScheduleSettings,
     starter={"every": "1m"},
-    sample={},
     problems=timing_problems,
     implementation="pipo_connectors.schedule.input:Schedule",
 )

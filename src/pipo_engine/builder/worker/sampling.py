@@ -112,6 +112,8 @@ class _Walk:
         match block:
             case {"with": {"payload": payload}}:
                 return _Sample(payload, "connector", input=id)
+            case {"via": "schedule"}:
+                return _Sample({}, "connector", input=id)
             case {"via": str(via)} if via in CATALOG.inputs:
                 if (data := CATALOG.inputs[via].sample) is not None:
                     return _Sample(data, "connector", input=id)
