@@ -73,12 +73,16 @@ def assert_same(value, expected):
         ("a<input b<a@a output<b", {"edge": "b<"}, "a<input b<a@a log<b output<log"),
         ("r<input:x,y output<r.x,r.y", {"step": "r"}, "r<input:x,y log<r.x output<log,r.y"),
         ("r<input:x,y output<r.x", {"step": "r"}, "r<input:x,y log<r.y output<r.x"),
-        ("r<input:x,y output<r.x,r.y", {"edge": "r.y>output"}, "r<input:x,y log<r.y output<r.x,log"),
+        (
+            "r<input:x,y output<r.x,r.y",
+            {"edge": "r.y>output"},
+            "r<input:x,y log<r.y output<r.x,log",
+        ),
         ("log<input output<log", None, "log<input log_2<log output<log_2"),
         ("a<log output<input", None, "log_2<input a<log output<log_2"),
         ("a<input output", None, "a<input log<a output<log"),
     ],
-)  # fmt: skip
+)
 def test_a_new_block_takes_over_what_was_fed_there(run, before, at, after):
     assert_same(run("addStep", pipeline(before), LOG, at)["value"], pipeline(after))
 
@@ -222,28 +226,20 @@ def test_a_new_branch_comes_before_the_else(run):
         ([1], []),
         (parsed("input: null, nodes: [a], output: 3"), []),
         (parsed("inputs: {a: 1}, nodes: {a: {from: a}, output: {}}"), []),
-        (parsed("nodes: {__proto__: {from: [b, b, 1, c]}, b: {route: 1, loop: 2}}"), ["b>__proto__"]),
-        (pipeline("a<input,b b<a@a r<b:x output<r.x"), "input>a b>a a>b b< b>r r.x>output".split()),
+        (
+            parsed("nodes: {__proto__: {from: [b, b, 1, c]}, b: {route: 1, loop: 2}}"),
+            ["b>__proto__"],
+        ),
+        (
+            pipeline("a<input,b b<a@a r<b:x output<r.x"),
+            ["input>a", "b>a", "a>b", "b<", "b>r", "r.x>output"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_any_value_has_the_steps_that_the_engine_sees(run, value, edges):
     plan = run("planOf", value)
     assert [node["id"] for node in plan["nodes"]] == [step["id"] for step in outline_of(value)]
     assert [edge["id"] for edge in plan["edges"]] == edges
-
-
-@pytest.mark.parametrize(
-    ("path", "id"),
-    [
-        (["nodes", "a", "with", "x"], "a"),
-        (["input"], "input"),
-        (["delivered", "check"], "output"),
-        (["nodes"], None),
-        (None, None),
-    ],
-)
-def test_a_place_in_the_document_belongs_to_a_step(run, path, id):
-    assert run("stepAt", pipeline("a<input output<a"), path) == id
 
 
 def test_every_block_of_the_catalog_starts_with_settings_that_check(run, engine):

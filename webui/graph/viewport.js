@@ -19,6 +19,8 @@ export class Viewport extends Component {
   /** @type {Size} */
   size = { width: 1, height: 1 };
   label = "Drawing";
+  /** The least scale at which all of it is shown at first. @type {number | undefined} */
+  readable;
   /** A selector for what should be in view. It is sought whenever it changes. */
   sought = "";
   /** @type {Camera} */
@@ -69,7 +71,7 @@ export class Viewport extends Component {
     this.style.setProperty("--natural-height", `${height}px`);
     // The observer has yet to report that height, and a drawing that has moved would keep the old.
     if (this.sought !== this.#found) this.#frame.height = this.clientHeight;
-    if (!this.#isMoved) this.#show(opening(this.size, this.#frame));
+    if (!this.#isMoved) this.#show(opening(this.size, this.#frame, this.readable));
     if (this.sought === this.#found) return;
     this.#found = this.sought;
     const sought = this.sought && this.querySelector(this.sought);

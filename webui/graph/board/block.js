@@ -28,7 +28,7 @@ export function blockAt(box, { selection, marks, aim, carried, isEditable }) {
   const { id, label } = block;
   const { problems, outcome } = marks.get(id) ?? {};
   const news = [outcome && OUTCOMES[outcome].text, ...(problems?.messages ?? [])].filter(Boolean);
-  const about = [looksOf(block).caption, ...news].join("\n");
+  const about = [label, looksOf(block).caption, ...(block.gists ?? []), ...news].join("\n");
   const isTarget = aim?.targets.has(id);
   const states = {
     failing: problems?.tone === "bad",
@@ -41,11 +41,12 @@ export function blockAt(box, { selection, marks, aim, carried, isEditable }) {
   const face = {
     type: "button",
     "data-step": id,
-    "aria-label": nameOfStep(block),
     "aria-description": about,
     "aria-current": selection?.step === id ? "true" : null,
-    title: `${label}\n${about}`,
+    title: about,
   };
+  // A screen reader has this as the description, so that the name stays short.
+  const content = [heading(block), h("span.gists", null, gists(block))];
   const ports = portsOf(block).map((port) =>
     h("button.port", {
       key: port.branch,
@@ -58,7 +59,10 @@ export function blockAt(box, { selection, marks, aim, carried, isEditable }) {
     }),
   );
   return h("div.step", { key: id, class: states, style: standing(box) }, [
-    h("button.face", face, heading(block), h("span.gists", null, gists(block))),
+    h("button.face", face, [
+      h("span.for-screen-readers", null, nameOfStep(block)),
+      h("span.content", { "aria-hidden": true }, content),
+    ]),
     isEditable && ports,
     problems && alarm(problems),
     outcome && h("span.outcome", { "data-outcome": outcome }, emoji(OUTCOMES[outcome].picture)),

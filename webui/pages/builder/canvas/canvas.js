@@ -44,7 +44,7 @@ export class Canvas extends Component {
   note = null;
   /** @type {Wiring | undefined} */
   #wiring;
-  #rim = new Rim();
+  #rim = new Rim(() => this.update());
   /** @type {Plan} */
   #plan = { nodes: [], edges: [] };
   /** @type {{ value?: unknown, shape?: string, file?: string }} */
@@ -68,12 +68,12 @@ export class Canvas extends Component {
   /** @override */
   render() {
     this.#replan();
-    const { value, file, selection, diagnostics, trial } = this.draft;
+    const { file, selection, diagnostics, trial } = this.draft;
     const props = {
       ".model": this.#plan,
       ".placesKey": file,
       ".selection": selection,
-      ".marks": marksOf(value, diagnostics, trial?.outcomes),
+      ".marks": marksOf(this.#plan, diagnostics, trial?.outcomes),
       ".taken": trial?.edges ?? NO_EDGES,
       ".isEditable": true,
       ".aim": this.aim,
@@ -172,7 +172,7 @@ export class Canvas extends Component {
     /** @type {Note} */
     let note;
     try {
-      if (!this.draft.value) throw new Refusal("The YAML has an error. Mend it there first.");
+      if (this.draft.isBroken) throw new Refusal("The YAML has an error. Mend it there first.");
       note = { tone: "plain", text: act(), isSpokenOnly: true };
       remember(KNOWS_HOW, true);
     } catch (error) {

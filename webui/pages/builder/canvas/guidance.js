@@ -9,7 +9,7 @@ import { written } from "../edits/feeding.js";
 /** @type {Note} */
 export const FIRST_USE = {
   tone: "accent",
-  text: "Click or drag a block from the palette to add it. Drag from a ● onto a block to wire them.",
+  text: "Click or drag a block from the palette. Drag from a ● to lay a wire.",
 };
 
 /** @param {Aim} aim @param {Map<string, Verdict>} verdicts @param {Plan} plan @returns {Note} */

@@ -11,6 +11,12 @@ const AFTER_MS = 250;
 export class Rim {
   #frame = 0;
   #since = 0;
+  #onSlide;
+
+  /** @param {() => void} onSlide */
+  constructor(onSlide) {
+    this.#onSlide = onSlide;
+  }
 
   /** @param {Viewport | undefined} viewport @param {Point | null} point in the window; null stops it */
   follow(viewport, point) {
@@ -21,7 +27,10 @@ export class Rim {
     this.#since = x || y ? this.#since || performance.now() : 0;
     if (!this.#since) return;
     this.#frame = requestAnimationFrame(() => {
-      if (performance.now() - this.#since > AFTER_MS) viewport?.pan(x, y);
+      if (performance.now() - this.#since > AFTER_MS) {
+        viewport?.pan(x, y);
+        this.#onSlide();
+      }
       this.follow(viewport, point);
     });
   }

@@ -6,7 +6,6 @@ import { stepsOf } from "./steps.js";
 
 /** @import { Marks, Plan } from "../../../graph/stage.js" */
 /** @import { Step } from "./steps.js" */
-/** @typedef {readonly (string | number)[]} Path */
 
 const LONGEST_GIST = 120;
 
@@ -22,24 +21,17 @@ export function planOf(value) {
   return { nodes: filled, edges };
 }
 
-/** The step that a place in the document belongs to. @param {unknown} value
- * @param {Path | null} [path] @returns {string | null} */
-export function stepAt(value, path) {
-  return ownerOf(stepsOf(value), path);
-}
-
 /**
- * @param {unknown} value
- * @param {{ path?: Path | null, severity: string, message: string }[]} diagnostics
+ * @param {Plan} plan
+ * @param {{ step: string | null, severity: string, message: string }[]} diagnostics
  * @param {Record<string, Marks["outcome"]>} [outcomes]
  * @returns {Map<string, Marks>}
  */
-export function marksOf(value, diagnostics, outcomes = {}) {
-  const steps = stepsOf(value);
-  const found = Map.groupBy(diagnostics, ({ path }) => ownerOf(steps, path));
+export function marksOf({ nodes }, diagnostics, outcomes = {}) {
+  const found = Map.groupBy(diagnostics, ({ step }) => step);
   const ended = new Map(Object.entries(outcomes));
   return new Map(
-    steps.map(({ id }) => {
+    nodes.map(({ id }) => {
       const own = found.get(id);
       /** @type {Marks["problems"]} */
       const problems = own && {
@@ -49,12 +41,6 @@ export function marksOf(value, diagnostics, outcomes = {}) {
       return [id, { problems, outcome: ended.get(id) }];
     }),
   );
-}
-
-/** The delivery check is drawn as part of the output. @param {Step[]} steps @param {Path | null} [path] */
-function ownerOf(steps, path) {
-  const within = path?.[0] === "delivered" ? ["output"] : (path ?? []);
-  return steps.find((step) => step.path.every((key, nth) => key === within[nth]))?.id ?? null;
 }
 
 /** A route's conditions, a filter's, or else the settings. @param {Step} step */

@@ -101,19 +101,19 @@ class Palette extends Component {
   #agents(offers) {
     const { emoji: picture, colour } = looksOf({ kind: "agent" });
     const ready = offers.filter(({ obstacle }) => !obstacle).length;
+    const about = this.draft.agents ? `${ready} of ${offers.length} can run here` : "Ask a model";
     const props = {
       type: "button",
-      "aria-label": "Agents",
+      "aria-description": about,
       "aria-expanded": this.areAgentsOpen,
       style: { "--colour": colour },
       onclick: () => this.update({ areAgentsOpen: !this.areAgentsOpen }),
     };
-    const about = this.draft.agents ? `${ready} of ${offers.length} can run here` : "Ask a model";
     return [
       h("button.offer.fold", props, [
         emoji(picture),
         h("strong", null, "Agents"),
-        h("small", null, about),
+        h("small", { "aria-hidden": true }, about),
       ]),
       this.areAgentsOpen &&
         h(
@@ -129,9 +129,9 @@ class Palette extends Component {
     const { kind, uses, title, description, obstacle } = offer;
     const looks = looksOf(offer);
     const isTwofold = kind === "tap" || kind === "transform";
+    const noun = isTwofold || kind === "agent" ? kind : shelfOf(offer);
     const props = {
       type: "button",
-      "aria-label": `Add ${title} ${isTwofold || kind === "agent" ? kind : shelfOf(offer)}`,
       "aria-description": obstacle ? "It cannot run here. Press to hear why." : description,
       title: description,
       class: { hindered: obstacle },
@@ -142,8 +142,18 @@ class Palette extends Component {
     return h("div", { key: `${kind}/${uses}` }, [
       h("button.offer", props, [
         emoji(looks.emoji),
-        h("strong", null, title, isTwofold && h("span.kind", null, kind)),
-        h("small", null, obstacle ? "Cannot run here" : description.replaceAll("`", "")),
+        h("span.for-screen-readers", null, "Add "),
+        h(
+          "strong",
+          null,
+          title,
+          h(isTwofold ? "span.kind" : "span.for-screen-readers", null, ` ${noun}`),
+        ),
+        h(
+          "small",
+          { "aria-hidden": true },
+          obstacle ? "Cannot run here" : description.replaceAll("`", ""),
+        ),
       ]),
       obstacle &&
         this.explained === uses &&
