@@ -18,6 +18,12 @@ export const ROUTES = [
     title: ({ name }) => name,
     load: () => import("./pages/pipeline/pipeline.js"),
   },
+  {
+    path: "/build",
+    tag: "pipo-builder",
+    title: "Build",
+    load: () => import("./pages/builder/builder.js"),
+  },
   { path: "/bots", tag: "pipo-bots", title: "Bots", load: () => import("./pages/bots/bots.js") },
   {
     path: "/settings",

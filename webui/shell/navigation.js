@@ -10,6 +10,7 @@ useStyles(import.meta.url);
 
 const PLACES = [
   { href: "#/", picture: "🚰", label: "Pipelines", covers: /^\/($|p\/)/ },
+  { href: "#/build", picture: "🧱", label: "Build", covers: /^\/build/ },
   { href: "#/top", picture: "🧮", label: "Tasks", covers: /^\/top/ },
   { href: "#/bots", picture: "🤖", label: "Bots", covers: /^\/bots/ },
   { href: "#/agents", picture: "🔑", label: "Agents", covers: /^\/(agents|connect)/ },
