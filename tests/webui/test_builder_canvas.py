@@ -223,7 +223,7 @@ def test_problems_and_a_dry_run_are_marked_on_their_blocks(ui, engine):
 def test_broken_yaml_leaves_the_picture_and_refuses_edits(ui, bench):
     bench.draft("draft.type('a: [')")
     bench.draft("null")
-    ui.button("Add map transform").click()
+    bench.block("note").press("Delete")
     expect(guidance(bench)).to_contain_text("The YAML has an error")
     expect(bench.block("note")).to_be_visible()
     assert bench.source == "a: ["

@@ -158,7 +158,7 @@ class Board extends Stage {
     const target = over?.step && targets?.has(over.step) && this.#boxes.get(over.step);
     const end = target ? entryOf(target) : point && this.viewport.pointAt(point);
     if (!end) return null;
-    const d = pathOf([reaching(portAt(start, from.branch), end)]);
+    const d = pathOf(reaching(portAt(start, from.branch), end));
     return h("svg.wires.pulled", { "aria-hidden": true, class: { landing: target } }, [
       h("path", { d }),
       h("circle", { cx: end.x, cy: end.y, r: 4 }),

@@ -9,7 +9,7 @@ import { around, between, through } from "../layout/curves.js";
 /** The height of a card's last line, of which a route has one for each branch. */
 export const ROW = 25;
 const LOOP = { inset: 0.25, bend: 20, above: 28 };
-const REACH = { least: 24, most: 140 };
+const TURN = { reach: 40, room: 96, below: 62 };
 
 /** A wire keeps its tidy course for as long as its ends have moved together.
  * @param {Layout} layout @param {Map<string, Box>} boxes where the cards stand now @returns {Wire[]} */
@@ -24,7 +24,7 @@ export function rewired(layout, boxes) {
     const port = portAt(from.box, wire.edge.branch);
     if (Math.hypot(from.x - to.x, from.y - to.y) > 0.5) {
       if (wire.isBack) return overTheTop(wire, from.box, to.box);
-      return { ...wire, curves: [reaching(port, entryOf(to.box))] };
+      return { ...wire, curves: reaching(port, entryOf(to.box)) };
     }
     const shifted = (/** @type {Point} */ { x, y }) => ({ x: x + from.x, y: y + from.y });
     const curves = wire.curves.map((curve) => /** @type {Curve} */ (curve.map(shifted)));
@@ -46,12 +46,19 @@ export function entryOf({ x, y, height }) {
   return { x, y: y + height / 2 };
 }
 
-/** It leaves and arrives going right, even if its end lies behind it.
- * @param {Point} from @param {Point} to @returns {Curve} */
+/** It leaves and arrives going right. To an end that lies behind, it runs back between the two
+ * cards, or else below both. @param {Point} from @param {Point} to @returns {Curve[]} */
 export function reaching(from, to) {
-  const ahead = (to.x - from.x) / 2;
-  const reach = ahead >= REACH.least ? ahead : Math.min(2 * REACH.least - ahead, REACH.most);
-  return [from, { x: from.x + reach, y: from.y }, { x: to.x - reach, y: to.y }, to];
+  if (to.x >= from.x) return through([from, to]);
+  const hasRoomBetween = Math.abs(to.y - from.y) > TURN.room;
+  const y = hasRoomBetween ? (from.y + to.y) / 2 : Math.max(from.y, to.y) + TURN.below;
+  const [start, end] = [
+    { x: from.x, y },
+    { x: to.x, y },
+  ];
+  /** @type {(a: Point, b: Point, reach: number) => Curve} */
+  const turn = (a, b, reach) => [a, { x: a.x + reach, y: a.y }, { x: b.x + reach, y: b.y }, b];
+  return [turn(from, start, TURN.reach), ...through([start, end]), turn(end, to, -TURN.reach)];
 }
 
 /** @param {Wire} wire @param {Box} from @param {Box} to @returns {Wire} */
