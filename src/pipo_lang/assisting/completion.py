@@ -36,7 +36,7 @@ def complete(text: str, offset: int, around: Surroundings) -> list[Completion]:
         return []
     found: list[Completion] = []
     if _ONE_WORD.fullmatch(sketch.text_of(token.inner)):
-        found += _whole_words(token, sketch, around)
+        found += _whole_words(offset, token, sketch, around)
     if token.role != "key" and not (token.role == "word" and token.in_flow):
         found += _in_expression(offset, token, sketch, around)
     return [
@@ -45,7 +45,9 @@ def complete(text: str, offset: int, around: Surroundings) -> list[Completion]:
     ]
 
 
-def _whole_words(token: Token, sketch: Sketch, around: Surroundings) -> Iterator[Completion]:
+def _whole_words(
+    offset: int, token: Token, sketch: Sketch, around: Surroundings
+) -> Iterator[Completion]:
     definition, catalog = sketch.definition, around.catalog
     if token.role == "key":
         for key in missing_keys(token.path[:-1], definition, catalog):
@@ -57,18 +59,22 @@ def _whole_words(token: Token, sketch: Sketch, around: Surroundings) -> Iterator
         colon = "" if token.quote else ":" if goes_below and not token.in_flow else ": "
         yield Completion(key, token.inner, key.name + colon)
     if token.path and not (token.role == "word" and token.in_flow):
+        # Many editors match only what follows a dot, and would put `else` in place of `data.`.
+        owner, dot, _ = sketch.text[token.inner.start : offset].rpartition(".")
         for choice in choices_at(token.path, definition, around):
-            yield Completion(choice, token.inner, choice.name)
+            if choice.name.startswith(owner + dot):
+                yield Completion(choice, token.inner, choice.name)
 
 
 def _in_expression(
     offset: int, token: Token, sketch: Sketch, around: Surroundings
 ) -> Iterator[Completion]:
     name = name_around(sketch.text, offset)
+    may_hold_brackets = token.quote or not token.in_flow
     for meaning in names_at(name.start, token, sketch, around):
         if meaning.name.isascii() and meaning.name.isidentifier():
             yield Completion(meaning, name, meaning.name)
-        elif not set(meaning.name) & set("'\"\\\n"):
+        elif may_hold_brackets and not set(meaning.name) & set("'\"\\\n"):
             quote = '"' if token.quote == "'" else "'"
             dot = 2 if sketch.text.endswith("?.", 0, name.start) else 1
             subscript = f"[{quote}{meaning.name}{quote}]"

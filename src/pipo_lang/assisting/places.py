@@ -1,7 +1,6 @@
 """What the model and the manifests allow at a path of a file."""
 
 import functools
-import inspect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -51,7 +50,7 @@ def connector_of(step: KeyPath, definition: Any, catalog: Catalog) -> Declaratio
 
 
 def description_of(connector: Declaration) -> str:
-    return inspect.cleandoc(connector.settings.__doc__ or "")
+    return str(_schema_of(connector.settings).get("description", ""))
 
 
 def schemas_at(path: KeyPath, definition: Any, catalog: Catalog) -> list[Schema]:
