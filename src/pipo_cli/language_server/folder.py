@@ -25,7 +25,10 @@ class Folder:
     catalog: Catalog = CATALOG
 
     def path_of(self, name: str) -> str:
-        return os.path.normpath(os.path.join(self.path, name))
+        """Links stay as the editor knows them, unless `..` climbs out of where one leads."""
+        path = os.path.join(self.path, name)
+        climbs = os.pardir in Path(name).parts and "\0" not in name
+        return os.path.realpath(path) if climbs else os.path.normpath(path)
 
     def json_in(self, file: str) -> Any:
         try:

@@ -142,3 +142,15 @@ def test_the_graph_is_that_of_the_open_text(edit, editor):
     assert editor.ask("pipo/graph", {"uri": buffer.type(BROKEN).uri}) is None
     with pytest.raises(JsonRpcException, match="takes"):
         editor.ask("pipo/graph", {})
+
+
+@pytest.mark.parametrize("text", ["fn: ../f‸.py", "fn: ../f.py\nnodes: {a: {tap: fn.g‸o}}"])
+def test_a_path_leaves_a_linked_folder_as_the_checker_does(editor, tmp_path, text):
+    (tmp_path / "real/orders").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "real/orders")
+    for file in ("f.py", "real/f.py"):
+        (tmp_path / file).write_text("def go(data): pass\n")
+    buffer = editor.open(tmp_path / "link/a.pipo", text)
+    found = buffer.at_cursor("definition", types.DefinitionParams)
+    buffer.close()
+    assert found.uri == (tmp_path / "real/f.py").resolve().as_uri()
