@@ -68,10 +68,13 @@ class Editor:
             self.tell("exit", None)
             return self.run(self.process.wait), self.run(lambda: self._errors).decode()
         finally:
-            if self.process.returncode is None:
-                self.process.kill()
-            self.run(self.client.stop)
-            self._runner.close()
+            self.close()
+
+    def close(self):
+        if self.process.returncode is None:
+            self.process.kill()
+        self.run(self.client.stop)
+        self._runner.close()
 
 
 class Buffer:

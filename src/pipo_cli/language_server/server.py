@@ -50,7 +50,6 @@ def _follow_changes(server: LanguageServer, documents: Documents, publisher: Pub
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(renew)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(close)
     server.feature(types.TEXT_DOCUMENT_DID_SAVE)(lambda params: publisher.renew_all())
-    server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(lambda params: publisher.wake())
 
 
 def _answer_requests(server: LanguageServer, documents: Documents, publisher: Publisher) -> None:

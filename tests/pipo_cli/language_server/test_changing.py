@@ -78,6 +78,21 @@ def test_a_quick_fix_has_the_editor_create_a_missing_schema(edit, tmp_path):
     assert not fixes(edit(text), only=[types.CodeActionKind.Refactor])
 
 
+def test_a_quick_fix_never_writes_where_something_is(edit, tmp_path):
+    (tmp_path / "in.json").symlink_to(tmp_path / "elsewhere.json")
+    buffer = edit(TEXT.replace("via: http", "via: http\n  schema: in.json"))
+    assert not fixes(buffer)
+
+
+def test_a_half_typed_file_is_neither_fixed_nor_offered_a_rename(edit):
+    buffer = edit(TEXT.replace("from: input", "from: inptu").replace("split:", "sp‸lit:") + "a: [")
+    whole = types.Range(types.Position(0, 0), types.Position(99, 0))
+    context = types.CodeActionContext(buffer.diagnostics())
+    assert not buffer.ask("codeAction", types.CodeActionParams, range=whole, context=context)
+    with pytest.raises(JsonRpcException, match="first correct line 16"):
+        buffer.at_cursor("prepareRename", types.PrepareRenameParams)
+
+
 def test_formatting_touches_only_what_is_untidy(edit):
     buffer = edit(TEXT.replace("name: ", "name:   ").replace("  via", "    via"))
     edits = buffer.ask("formatting", types.DocumentFormattingParams, options=OPTIONS)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -77,6 +78,20 @@ def test_they_follow_a_saved_module_unasked_and_never_run_it(edit, tmp_path):
     save("def go(data): pass\n")
     assert codes(buffer) == []
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("module", ["f.py", "f.ts"])
+@pytest.mark.parametrize("is_pipe", [True, False], ids=["pipe", "huge"])
+def test_an_endless_module_does_not_hang_it(edit, tmp_path, module, is_pipe):
+    if is_pipe:
+        os.mkfifo(tmp_path / module)
+    else:
+        with (tmp_path / module).open("wb") as file:
+            file.truncate(1 << 30)
+    nodes = f"fn: {module}\nnodes: {{a: {{from: input, tap: fn.‸go}}}}"
+    buffer = edit(GOOD.replace("from: input", "from: a") + nodes)
+    assert buffer.next_published()
+    assert "fn.go" not in buffer.completions()
 
 
 def test_they_follow_a_saved_schema(edit, editor, tmp_path):

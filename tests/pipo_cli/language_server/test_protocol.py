@@ -49,3 +49,13 @@ def test_a_failed_request_ends_nothing(tmp_path):
         assert not buffer.ask("hover", types.HoverParams, position=types.Position(99, 99))
     finally:
         assert editor.quit()[0] == 0
+
+
+def test_it_ends_when_its_editor_dies(tmp_path):
+    editor = Editor(tmp_path)
+    try:
+        editor.open(tmp_path / "a.pipo", ONE_LINE).diagnostics()
+        editor.process.stdin.close()
+        assert editor.run(editor.process.wait) == 1
+    finally:
+        editor.close()
