@@ -53,8 +53,10 @@ def compile_file(
     hashes: dict[str, str] = {}
 
     def read_named(name: str) -> bytes | None:
+        if not disk.is_file(named := os.path.join(folder, name)):
+            return None
         try:
-            content = disk.read(os.path.join(folder, name), MOST_BYTES)
+            content = disk.read(named, MOST_BYTES)
         except (OSError, ValueError):
             return None
         hashes[name] = hashlib.sha256(content).hexdigest()
