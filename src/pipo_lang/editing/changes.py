@@ -1,13 +1,14 @@
 """Compare what a file means with what it should mean. Text plays no part here.
 
 A value that has been through JavaScript differs in ways that nobody meant: a float may have
-become an integer, and keys that look like integers have moved to the front. Those are undone.
+become an integer, an integer beyond 2^53 is rounded, and keys that look like integers have moved
+to the front. Those are undone.
 """
 
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import attrs
@@ -20,7 +21,7 @@ from pipo_lang.loading.builder import MAX_DEPTH, MAX_VALUES
 from pipo_lang.values.numbers import MAX_EXACT, to_double
 from pipo_lang.wording import dotted
 
-__all__ = ["Change", "Comparison", "Member", "require_writable"]
+__all__ = ["Change", "Comparison", "Member", "require_writable", "unrounded"]
 
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 
@@ -53,6 +54,20 @@ def require_writable(value: Any) -> None:
             raise PipoError("bad_request", message, hint="use text keys and finite numbers")
 
 
+def unrounded(value: Any, old: Any) -> Any:
+    """`value` with the long integers of `old` exact again, wherever they have moved to."""
+    exact = {to_double(each): each for each in _long_integers(old)}
+
+    def restored(each: Any) -> Any:
+        if isinstance(each, dict):
+            return {key: restored(member) for key, member in each.items()}
+        if isinstance(each, list):
+            return list(map(restored, each))
+        return exact.get(to_double(each), each) if isinstance(each, int | float) else each
+
+    return restored(value) if exact else value
+
+
 @attrs.frozen(kw_only=True)
 class Comparison:
     from_javascript: bool = False
@@ -66,12 +81,18 @@ class Comparison:
             members = self._of_list(old, new, path)
             value = [member.change.value for member in members]
         else:
-            return Change(old, differs=False) if _same(old, new) else _fresh(new, path)
+            return Change(old, differs=False) if self._same(old, new) else _fresh(new, path)
         differs = len(members) != len(old) or any(
             member.origin != index or member.is_renamed or member.change.differs
             for index, member in enumerate(members)
         )
         return Change(value, differs, members)
+
+    def _same(self, old: Any, new: Any) -> bool:
+        are_numbers = {type(old), type(new)} <= {int, float}
+        if are_numbers and (self.from_javascript or type(old) is not type(new)):
+            return to_double(old) == to_double(new)
+        return type(old) is type(new) and old == new
 
     def _of_list(self, old: list[Any], new: list[Any], path: KeyPath) -> list[Member]:
         origins = item_origins(old, new)
@@ -139,10 +160,12 @@ def _fresh(value: Any, path: KeyPath) -> Change:
     return Change(value, differs=True)
 
 
-def _same(old: Any, new: Any) -> bool:
-    if type(old) in (int, float) and type(new) in (int, float) and type(old) is not type(new):
-        return to_double(old) == to_double(new)
-    return type(old) is type(new) and old == new
+def _long_integers(value: Any) -> Iterator[int]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _long_integers(member)
+    elif isinstance(value, int) and abs(value) > MAX_EXACT:
+        yield value
 
 
 def _is_finite(value: Any) -> bool:

@@ -4,6 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+from pipo_lang.values.numbers import to_double
+
 __all__ = ["equal_items", "item_origins", "key_origins", "likeness"]
 
 _ALIKE = 0.6
@@ -86,7 +88,10 @@ def _print(value: Any) -> Hashable:
         return frozenset((key, _print(member)) for key, member in value.items())
     if isinstance(value, list):
         return tuple(_prints(value))
-    return repr(value) if isinstance(value, bool) else (None, value)
+    if isinstance(value, bool):
+        return repr(value)
+    # Integers that JavaScript rounds to the same number can be told apart only by their order.
+    return (None, to_double(value) if isinstance(value, int) else value)
 
 
 def _gaps(old: int, new: int, origins: dict[int, int]) -> list[tuple[list[int], list[int]]]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pipo_lang.editing.saved import Splice
-from pipo_lang.editing.spelling import after_sign, block_scalar, inline, needs_lines
+from pipo_lang.editing.spelling import after_sign, block_scalar, inline, inline_json, needs_lines
 from pipo_lang.editing.tree import Entry, Node, Tree
 
 __all__ = ["replacement"]
@@ -19,7 +19,10 @@ def replacement(tree: Tree, parent: Node, entry: Entry, value: Any, *, key: str)
     text, old, in_block = tree.text, entry.value, parent.style == "block"
     key_end = entry.key.end if entry.key else entry.start
     anchors = [f"&{old.anchor}"] if old.anchor else []  # a tag would not fit
-    spelled = _spelled(tree, entry, value) if in_block else f" {_on_one_line(old, value)}\n"
+    if in_block:
+        spelled = _spelled(tree, entry, value)
+    else:
+        spelled = f" {inline_json(value) if tree.is_json else _on_one_line(old, value)}\n"
     first_line, _, lines = spelled[:-1].partition("\n")
     if old.text and old.body is None and anchors == old.properties and not lines:
         before = text[key_end : old.start]

@@ -12,7 +12,7 @@ from pipo_lang.editing.changes import Change, Member
 from pipo_lang.editing.conventions import is_spaced
 from pipo_lang.editing.flows import joined_flow, lead_start
 from pipo_lang.editing.replacing import replacement
-from pipo_lang.editing.spelling import block_entry, inline, needs_lines
+from pipo_lang.editing.spelling import block_entry, inline, inline_json, needs_lines
 from pipo_lang.editing.tokens import Token
 from pipo_lang.editing.tree import Entry, Node, Tree
 
@@ -50,13 +50,13 @@ class Revision:
         return joined_block(tree, node, pieces, spaced=is_spaced(path))
 
     def _flow(self, node: Node, members: list[Member], path: KeyPath) -> str:
-        pieces = []
+        pieces, spell = [], inline_json if self._tree.is_json else inline
         for index in _gone(node, members):
             self.removed += self._tree.comments_in(lead_start(node, index), node.entries[index].end)
         for member in members:
             if member.origin is None:
-                key = f"{inline(member.name)}: " if node.kind == "map" else ""
-                written = key + inline(member.change.value)
+                key = f"{spell(member.name)}: " if node.kind == "map" else ""
+                written = key + spell(member.change.value)
             else:
                 entry = node.entries[member.origin]
                 written = self._entry(node, entry, member, path, entry.value.end)

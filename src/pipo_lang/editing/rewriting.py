@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any, AnyStr
 
 from pipo_lang.diagnostics import KeyPath
-from pipo_lang.editing.changes import Comparison, require_writable
+from pipo_lang.editing.changes import Comparison, require_writable, unrounded
 from pipo_lang.editing.formatting import format_source
 from pipo_lang.editing.guard import require_faithful
 from pipo_lang.editing.reading import read_tree
 from pipo_lang.editing.regrouping import regrouped
 from pipo_lang.editing.revising import Revision
-from pipo_lang.editing.saved import saved_like
+from pipo_lang.editing.saved import saved_like, with_end_of
 from pipo_lang.editing.spelling import block_entry
 from pipo_lang.editing.tree import INDENT
 from pipo_lang.errors import PipoError
@@ -47,6 +47,8 @@ def revise(
 def _rewritten(base: AnyStr, value: Any, comparison: Comparison, *, keep_aliases: bool) -> AnyStr:
     require_writable(value)
     old = load(base).value
+    if comparison.from_javascript:
+        value = unrounded(value, old)
     change = comparison.change(old, value)
     if not change.differs:
         return base
@@ -70,7 +72,7 @@ def _rewritten(base: AnyStr, value: Any, comparison: Comparison, *, keep_aliases
     if keep_aliases and revision.written_out:
         message = f"nothing was changed, as {dotted(revision.written_out[0])} is an alias"
         raise PipoError("unsafe_edit", message, hint="write the alias out, or edit it by hand")
-    result = saved_like(base, text)
+    result = saved_like(base, with_end_of(base, text))
     require_faithful(
         result, value=change.value, original=tree, removed=revision.removed, hint=_HINT
     )

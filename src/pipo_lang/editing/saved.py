@@ -9,7 +9,7 @@ from typing import AnyStr, NamedTuple
 from pipo_lang.editing.pairing import equal_items
 from pipo_lang.loading.document import position_after
 
-__all__ = ["Splice", "apply", "saved_like"]
+__all__ = ["Splice", "apply", "decoded", "saved_like", "with_end_of"]
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BOM = "\ufeff"
@@ -32,22 +32,32 @@ def apply(splice: Splice, source: AnyStr, text: str) -> AnyStr:
 
 
 def saved_like(source: AnyStr, text: str) -> AnyStr:
-    """`text` as `source` is saved. Each line that stays keeps its own line end, or lack of one."""
+    """`text`, with LF line ends, as `source` is saved. Each line that stays keeps its own end."""
     if isinstance(source, str):
         return _saved_like(source, text)
     encoding = _encoding_that_keeps_bom(source)
     return _saved_like(source.decode(encoding), text).encode(encoding)
 
 
+def with_end_of(source: str | bytes, text: str) -> str:
+    """`text` without the final newline that `source_text` adds, if it added one to `source`."""
+    last_line = decoded(source).rpartition("\n")[2]
+    return text[:-1] if last_line and not text.endswith("\n\n") else text
+
+
+def decoded(source: str | bytes) -> str:
+    """With no BOM and with LF line ends, and nothing added. Raises `UnicodeDecodeError`."""
+    text = source if isinstance(source, str) else source.decode(_encoding_that_keeps_bom(source))
+    return _LINE_END.sub("\n", text.removeprefix(_BOM))
+
+
 def _saved_like(saved: str, text: str) -> str:
-    old, new = _LINE_END.split(saved.removeprefix(_BOM)), text.split("\n")[:-1]
+    old, new = _LINE_END.split(saved.removeprefix(_BOM)), text.split("\n")
     old_ends, usual = _LINE_END.findall(saved), _usual_line_end(saved)
-    ends = [usual] * len(new)
+    ends = [usual] * (len(new) - 1) + [""]
     if len(set(old_ends)) > 1:
-        for was, now in equal_items(old[: len(old_ends)], new):
+        for was, now in equal_items(old[:-1], new[:-1]):
             ends[now] = old_ends[was]
-    if old[-1] and new[-1]:
-        ends[-1] = ""
     bom = _BOM * saved.startswith(_BOM)
     return bom + "".join(line + end for line, end in zip(new, ends, strict=True))
 

@@ -7,7 +7,7 @@ from typing import Any
 from pipo_lang.loading.scalars import plain_value
 from pipo_lang.values import write_json
 
-__all__ = ["after_sign", "block_entry", "block_scalar", "inline", "needs_lines"]
+__all__ = ["after_sign", "block_entry", "block_scalar", "inline", "inline_json", "needs_lines"]
 
 _SAFE_UNQUOTED = re.compile(r"(\w|\.{0,2}/)([\w./()-]|:(?=/)| (?=\w))*", re.ASCII)
 _SAFE_OUTSIDE_BRACKETS = re.compile(r"([\w($]|\.{0,2}/)([^: ]|:(?=\S)| +(?=[^ #]))*")
@@ -70,6 +70,15 @@ def inline(value: Any, *, quote: str = "", in_block: bool = False) -> str:
     if not quote and _reads_back_unquoted(value, in_block=in_block):
         return value
     return json.dumps(value, ensure_ascii=not value.replace("\n", "").isprintable())
+
+
+def inline_json(value: Any) -> str:
+    if isinstance(value, dict):
+        members = (f"{inline_json(key)}: {inline_json(member)}" for key, member in value.items())
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(inline_json, value)) + "]"
+    return inline(value, quote='"')
 
 
 def _members(value: Any, indent: int, step: int) -> str:

@@ -1,6 +1,7 @@
 """A file as it is written: where each value stands, and which entry each comment belongs to."""
 
 import functools
+import json
 from bisect import bisect_left
 from operator import attrgetter
 from typing import Literal
@@ -102,6 +103,14 @@ class Tree:
             if (entry.value.kind, entry.value.style) == ("map", "block")
         )
         return next(steps, INDENT)
+
+    @functools.cached_property
+    def is_json(self) -> bool:
+        try:
+            json.loads(self.text)
+        except ValueError:
+            return False
+        return self.text.strip() != "{}"
 
     def entry_at(self, path: KeyPath) -> Entry | None:
         """None also if the way there leads through an alias."""

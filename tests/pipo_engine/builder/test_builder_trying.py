@@ -112,6 +112,12 @@ async def test_an_agents_python_runs_only_in_a_test_and_only_once_approved(site)
         report = await page.ask("test", **own, fixtures=[{"data": 1}])
         assert (report["fixtures"][0]["units"][0]["data"], ran.exists()) == (5, True)
 
+        (site.folder / "orders/m.py").write_text(module.replace("5", "6"))
+        (site.folder / "own.py").write_text("from orders.m import f\n")
+        importing = {"file": site.file, "source": own["source"].replace("m.py", "own.py")}
+        for each in own, beside, importing:
+            assert (await page.ask("test", **each, fixtures=[{"data": 1}]))["python_withheld"]
+
 
 @pytest.mark.parametrize(
     "schema",

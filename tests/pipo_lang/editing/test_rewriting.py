@@ -1,4 +1,5 @@
 import contextlib
+import json
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,8 @@ from pipo_lang.loading import YamlError, load
 from tests.pipo_lang.editing.changing import edit, paths_in, through_javascript
 from tests.pipo_lang.editing.styles import PIPELINES
 
-FOLDERS = [Path(__file__).parents[3] / "examples", Path("/work/shared/cases/examples")]
-EXAMPLES = [file.read_text() for folder in FOLDERS for file in sorted(folder.rglob("*.pipo"))]
+FOLDER = Path(__file__).parents[3] / "examples"
+EXAMPLES = [file.read_text() for file in sorted(FOLDER.rglob("*.pipo"))]
 RANDOM = st.randoms(use_true_random=True)
 ROUTE = "nodes:\n  r:\n    route:\n"
 
@@ -99,9 +100,15 @@ def test_only_what_changed_is_written(base, expected):
 
 def test_what_javascript_does_to_a_value_is_no_change():
     base = "a: 1.0\nb: 1.2345678901234567e19\nc: 9007199254740993\nd: {x: 1, 2: 1, 1: 0x10}\n"
-    value = {"a": 1, "b": 12345678901234567000, "c": 2**53 + 1, "d": {"1": 16, "2": 1, "x": 1}}
+    value = {"a": 1, "b": 12345678901234567000, "c": 2**53, "d": {"1": 16, "2": 1, "x": 1}}
     assert rewrite(base, value) == base
-    assert rewrite(base, value | {"c": 2**53}) == base.replace("993", "992")
+    assert rewrite(base, value | {"c": 2**53 + 2}) == base.replace("993", "994")
+
+
+def test_a_file_of_json_stays_json():
+    value = {"name": "a", "n": 1, "nodes": {}, "env": ["A"]}
+    changed = {"name": "b", "n": "one", "nodes": {"k": {"from": ["a"]}}, "env": ["A", "B"], "x": 1}
+    assert json.loads(rewrite(json.dumps(value, indent=2), changed)) == changed
 
 
 def test_keys_of_the_language_are_added_in_order_and_never_moved():

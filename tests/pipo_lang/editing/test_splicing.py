@@ -79,5 +79,6 @@ def test_any_value_can_be_set_in_any_style(written, value, data):
     edited = set_value(written.text, path, value)
 
     assert load(edited).value == expected
-    others = [c for c, owner in written.owners.items() if owner and owner[: len(path)] != path]
-    assert all(comment in edited for comment in others)
+    for comment, owner in written.owners.items():
+        is_of_a_member = owner and owner != path and owner[: len(path)] == path
+        assert comment in edited or (is_of_a_member and isinstance(value, dict | list))

@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 
 from pipo_engine.builder.bounds import BoundedDisk, Bounds
-from pipo_engine.builder.worker.browser_values import as_in
 from pipo_engine.builder.worker.diagnoses import diagnoses_of, fix_named
 from pipo_lang.editing import rename_step, rewrite
 from pipo_lang.errors import PipoError
@@ -64,7 +63,7 @@ def revise(
     """With a `value`, the `source` is its base. The engine makes what the answer `creates`."""
     try:
         if value is not None:
-            source = rewrite(source, as_in(source, value))
+            source = rewrite(source, value)
         if rename:
             source = rename_step(source, *rename)
     except PipoError as error:
