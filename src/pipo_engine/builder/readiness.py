@@ -69,7 +69,8 @@ class Agents:
             if is_program:
                 version, models = self._try_program(manifest, settings, config)
                 found["version"] = version.partition("\n")[0]
-                found["models"] += map(mask, models[:_MOST_MODELS])
+                listed = map(mask, models[:_MOST_MODELS])
+                found["models"] = [*dict.fromkeys([*listed, *found["models"]])]
             else:
                 _require_key(name, settings, self._engine.environ)
         except PipoError as error:
@@ -90,7 +91,7 @@ class Agents:
             mask=engine.masker.mask,
             orphans=Orphans(are_inherited=False),
         )
-        ready: tuple[str, list[str]] = manifest.load().require_ready(command, program)
+        ready: tuple[str, list[str]] = manifest.load().examine(command, program)
         return ready
 
 

@@ -7,8 +7,8 @@ from pipo_connectors.catalog import CATALOG
 from pipo_engine.builder.bounds import Bounds
 from pipo_engine.builder.jobs import Job
 from pipo_engine.builder.lanes import Lane
-from pipo_engine.builder.worker.browser_values import as_in
 from pipo_engine.builder.worker.catalog import describe
+from pipo_engine.builder.worker.drafts import revise
 from pipo_lang.checking import check
 from pipo_lang.errors import PipoError
 from tests.support.builder import DRAFT, page_at
@@ -45,17 +45,20 @@ async def test_a_draft_is_edited_renamed_and_fixed(site):
         assert (unreadable["pipeline"], unreadable["graph"]) == (None, None)
 
 
-def test_what_a_browser_does_to_json_is_no_edit():
-    base = "id: 9223372036854775807\nroute:\n  big: a\n  '404': b\n  '200': c\n  rest: else\n"
-    sent = {"id": 9223372036854776000, "route": {"200": "c", "404": "b", "big": "a", "rest": "x"}}
-    restored = as_in(base, sent)
-    assert restored["id"] == 9223372036854775807
-    assert list(restored["route"].items()) == [
-        ("big", "a"),
-        ("404", "b"),
-        ("200", "c"),
-        ("rest", "x"),
-    ]
+def test_what_a_browser_does_to_json_is_no_edit(site):
+    def written(base, value):
+        asked = {"file": "/w/a.pipo", "source": base, "value": value, "rename": None, "fix": None}
+        return revise(Bounds("/w", site.at), **asked)["source"]
+
+    ids, rounded = "[1234567890123456789, 1234567890123456790]", [1234567890123456800] * 2
+    assert written(f"a: {ids}\n", {"a": [5, *rounded]}) == f"a: [5, {ids[1:]}\n"
+    moved = written("a: 9223372036854775807\n", {"b": [9223372036854776000]})
+    assert moved == "b: [9223372036854775807]\n"
+
+    base = "nodes:\n  r:\n    route:\n      big: a\n      404: b\n      rest: else\n"
+    route = {"200": "c", "404": "b", "big": "a", "rest": "else"}
+    expected = base.replace("rest:", '"200": c\n      rest:')
+    assert written(base, {"nodes": {"r": {"route": route}}}) == expected
 
 
 async def test_of_the_checks_that_wait_only_the_newest_is_made(site):
@@ -136,4 +139,14 @@ async def test_agents_are_ready_as_a_start_would_find_them(site, tmp_path):
         assert agents["codex"]["reason"] == "codex is not logged in"
         stand_in("codex", "exit 0")
         assert (await page.ask("?agents"))["agents"] == agents
-        assert (await page.ask("?agents", refresh=1))["agents"]["codex"]["ready"]
+        codex = (await page.ask("?agents", refresh=1))["agents"]["codex"]
+        assert (codex["ready"], codex["models"]) == (True, [])
+
+        models = [
+            {"slug": "second", "visibility": "list", "priority": 7},
+            {"slug": "hidden", "visibility": "hide", "priority": 0},
+            {"slug": "first", "visibility": "list", "priority": 1},
+        ]
+        stand_in("codex", f"[ $1 = login ] || echo '{json.dumps({'models': models})}'")
+        codex = (await page.ask("?agents", refresh=1))["agents"]["codex"]
+        assert codex["models"] == ["first", "second"]

@@ -48,6 +48,7 @@ class ProgramAgent(ABC):
     package: ClassVar[str]  # on npm
     ready_test: ClassVar[tuple[str, ...]]
     login_hint: ClassVar[str]
+    lists_models: ClassVar[tuple[str, ...]] = ()  # unless the `ready_test` does
 
     def __init__(
         self,
@@ -66,7 +67,7 @@ class ProgramAgent(ABC):
         self._program = program
         self._spend = spend
         self._clock = clock
-        self.require_ready(command, program)
+        self._require_ready(command, program)
         if settings.cwd and "${" not in settings.cwd:
             program.require(command, cwd=settings.cwd)
 
@@ -75,7 +76,7 @@ class ProgramAgent(ABC):
     def is_ready(test: Finished) -> bool: ...
 
     @staticmethod
-    def models_in(test: Finished) -> list[str]:
+    def models_in(listing: Finished) -> list[str]:
         return []
 
     @abstractmethod
@@ -156,8 +157,16 @@ class ProgramAgent(ABC):
         return StepError("exit", message, hint=hint)
 
     @classmethod
-    def require_ready(cls, command: str, program: Program) -> tuple[str, list[str]]:
-        """Blocks. Gives its version and the models that it lists, or raises `PipoError`."""
+    def examine(cls, command: str, program: Program) -> tuple[str, list[str]]:
+        """Blocks. Gives its version and its models, or raises `PipoError` if it is not ready."""
+        version, listing = cls._require_ready(command, program)
+        if cls.lists_models:
+            with suppress(PipoError):  # it is ready all the same
+                listing = _try(program, command, *cls.lists_models)
+        return version.last_words, cls.models_in(listing)
+
+    @classmethod
+    def _require_ready(cls, command: str, program: Program) -> tuple[Finished, Finished]:
         install = f"install it with `npm install -g {cls.package}`"
         try:
             program.require(command)
@@ -169,7 +178,7 @@ class ProgramAgent(ABC):
             raise PipoError("config", message, hint=install)
         if not cls.is_ready(test := _try(program, command, *cls.ready_test)):
             raise PipoError("config", f"{command} is not logged in", hint=cls.login_hint)
-        return version.last_words, cls.models_in(test)
+        return version, test
 
 
 def _try(program: Program, command: str, *args: str) -> Finished:

@@ -4,7 +4,7 @@ from pipo_connectors.agents.programs.asking import ProgramAgent, Transcript
 from pipo_connectors.agents.reading import count, member
 from pipo_connectors.capabilities.program import Finished, Scratch
 from pipo_connectors.capabilities.spend import Usage
-from pipo_lang.values import Value, as_text, write_json
+from pipo_lang.values import JsonError, Value, as_text, read_json, write_json
 
 __all__ = ["Codex"]
 
@@ -15,10 +15,25 @@ class Codex(ProgramAgent):
     package = "@openai/codex"
     ready_test = ("login", "status")
     login_hint = "run `codex login`"
+    lists_models = ("debug", "models")
 
     @staticmethod
     def is_ready(test: Finished) -> bool:
         return test.exit.code == 0
+
+    @staticmethod
+    def models_in(listing: Finished) -> list[str]:
+        """Those of its own picker, in that order."""
+        try:
+            models = member(read_json(listing.stdout), "models")
+        except JsonError:  # an older version has no such command
+            return []
+        listed = [
+            each
+            for each in (models if isinstance(models, list) else ())
+            if member(each, "visibility") == "list" and isinstance(each.get("slug"), str)
+        ]
+        return [each["slug"] for each in sorted(listed, key=lambda each: count(each, "priority"))]
 
     def prompt(self, text: str) -> str:
         return text if self.shape.strict else self.shape.spelled_out(text)

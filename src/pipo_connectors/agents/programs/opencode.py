@@ -25,8 +25,8 @@ class Opencode(ProgramAgent):
         return test.exit.code == 0 and bool(test.stdout.strip())
 
     @staticmethod
-    def models_in(test: Finished) -> list[str]:
-        rows = [line.split() for line in test.stdout.decode(errors="replace").splitlines()]
+    def models_in(listing: Finished) -> list[str]:
+        rows = [line.split() for line in listing.stdout.decode(errors="replace").splitlines()]
         return [row[0] for row in rows if len(row) == 1 and "/" in row[0]]
 
     def environment(self) -> dict[str, str]:

@@ -22,8 +22,8 @@ class Pi(ProgramAgent):
         return test.exit.code == 0 and bool(said) and b"No models available" not in said
 
     @staticmethod
-    def models_in(test: Finished) -> list[str]:
-        table = (test.stdout or test.stderr).decode(errors="replace")
+    def models_in(listing: Finished) -> list[str]:
+        table = (listing.stdout or listing.stderr).decode(errors="replace")
         rows = [line.split() for line in table.splitlines()]
         below_the_header = list(dropwhile(lambda row: row[:2] != ["provider", "model"], rows))[1:]
         return ["/".join(row[:2]) for row in below_the_header if len(row) > 1]
