@@ -1,6 +1,8 @@
 """The dashboard in Debian's Chromium, in front of a real engine."""
 
+import os
 import re
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,9 +35,10 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @contextmanager
 def launched(program):
-    with sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        env = os.environ | {"HOME": home}  # it writes there, whatever its profile
         flags = [*FLAGS, f"--disable-features={','.join(UNWANTED_FEATURES.split())}"]
-        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        browser = playwright.chromium.launch(executable_path=program, args=flags, env=env)
         try:
             yield browser
         finally:

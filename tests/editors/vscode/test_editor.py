@@ -45,12 +45,10 @@ def stranger(tmp_path_factory):
 
 
 @pytest.fixture
-def editor(vsix, stranger, monkeypatch, tmp_path):
+def editor(vsix, stranger, tmp_path):
     require_program("chromium", "apt install chromium")
     if not CODE_SERVER.exists():  # not `require`: it takes micromamba, which CI need not have
         pytest.skip("code-server is missing: make code-server")
-    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):  # Chromium writes there
-        monkeypatch.setenv(name, str(tmp_path))
     with (
         launched(shutil.which("chromium")) as browser,
         editor_on(browser, stranger / "orders.pipo", vsix, {"pipo.path": "./mark"}) as editor,
