@@ -1,7 +1,7 @@
 // Dots that travel along edges. Only their transform changes, which needs no layout or paint.
 
 import { along } from "../layout/curves.js";
-import { ANSWER_MS, dotsFor } from "./traffic.js";
+import { ANSWER_MS, dotsFor, isBusy } from "./traffic.js";
 
 /** @import { Wire } from "../layout/layout.js" */
 
@@ -10,7 +10,6 @@ const FRAME_MS = 50;
 const FRAMES = 12;
 const TRIP_MS = FRAMES * FRAME_MS;
 const WAVES = 3;
-const BUSY = 100; // packets on one edge between two answers
 const STOPS = [3, 6, 9]; // the frames at which a busy pipeline's dots stand
 
 /**
@@ -22,15 +21,15 @@ export function sendDots(layer, wires, traffic) {
   layer.replaceChildren();
   if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
   const now = Number(document.timeline.currentTime);
-  const isBusy = Math.max(...traffic.values()) >= BUSY;
+  const areStanding = isBusy(traffic);
   for (const { id, nth } of dotsFor(traffic)) {
     const wire = wires.find(({ edge }) => edge.id === id);
-    if (!wire || (isBusy && nth)) continue;
+    if (!wire || (areStanding && nth)) continue;
     const dot = layer.appendChild(document.createElement("i"));
     const frames = along(wire.curves, FRAMES).map(({ x, y }) => ({
       transform: `translate(${x}px, ${y}px)`,
     }));
-    if (isBusy) {
+    if (areStanding) {
       const stop = (Math.floor(now / ANSWER_MS) + wire.rank) % STOPS.length;
       dot.style.transform = frames[STOPS[stop]].transform;
       continue;

@@ -6,9 +6,11 @@ import { h } from "../../core/dom.js";
 import { linkWith } from "../../core/router.js";
 import { useStyles } from "../../core/styles.js";
 import { roughly } from "../../core/wording.js";
+import { lazy } from "../../parts/lazy.js";
 import { CARD } from "../cards.js";
 import { layoutOf } from "../layout/layout.js";
 import { modelOf } from "../model.js";
+import { chosenStage, stageSwitch } from "../switch.js";
 import { wires } from "../wires.js";
 import { card } from "./card.js";
 import { details } from "./details.js";
@@ -22,9 +24,12 @@ useStyles(import.meta.url);
 
 const MOST_NODES = 300;
 const MOST_SIGNPOSTS = 3;
+const CITY = { tag: "pipo-live-city", load: () => import("../../city/live.js") };
 
 class LiveGraph extends Component {
   name = "";
+  /** Under which the places of its buildings are kept. */
+  file = "";
   /** Each new array counts as the next answer. @type {Counted[]} */
   nodes = [];
   /** @type {Shapes["Status"] | null} */
@@ -36,7 +41,8 @@ class LiveGraph extends Component {
   /** @type {string | undefined} */
   #shown;
   #shape = "";
-  #layout = layoutOf(modelOf([]), CARD);
+  #model = modelOf([]);
+  #layout = layoutOf(this.#model, CARD);
   /** @type {ByEdge} */
   #passed = new Map();
   /** @type {ByEdge} */
@@ -58,19 +64,14 @@ class LiveGraph extends Component {
     if (this.nodes !== this.#taken) this.#take();
     const { name, nodes, status } = this;
     const selected = nodes.find(({ id }) => id === this.selected);
-    const viewport = {
-      ".label": `The steps of ${name}`,
-      ".size": this.#layout,
-      ".content": this.#drawing(selected?.id),
-      ".sought": selected ? `[data-node="${CSS.escape(selected.id)}"]` : "",
-    };
     return [
       h("div.row.heading", null, [
         h("h2.grow", null, "Flow"),
         nodes.length > MOST_NODES && h("small", null, `The first ${MOST_NODES} steps`),
         signposts(nodes),
+        stageSwitch("overview", () => this.update()),
       ]),
-      h("pipo-viewport", viewport),
+      chosenStage("overview") === "city" ? this.#city(selected?.id) : this.#graph(selected?.id),
       selected && details(name, selected, status?.stats.latency[selected.id]),
     ];
   }
@@ -88,17 +89,45 @@ class LiveGraph extends Component {
   #take() {
     const model = modelOf(this.nodes.slice(0, MOST_NODES));
     const shape = JSON.stringify(model);
-    if (shape !== this.#shape) this.#layout = layoutOf(model, CARD);
+    if (shape !== this.#shape) [this.#model, this.#layout] = [model, layoutOf(model, CARD)];
     const passed = passedOf(this.nodes);
     this.#traffic = trafficBetween(this.#passed, passed);
     this.#areDotsDue = true;
     [this.#taken, this.#shape, this.#passed] = [this.nodes, shape, passed];
   }
 
+  get #down() {
+    return new Set(this.status?.outages.map(({ step }) => step));
+  }
+
+  /** @param {string | undefined} selected */
+  #city(selected) {
+    const props = {
+      ".name": this.name,
+      ".file": this.file,
+      ".model": this.#model,
+      ".nodes": this.nodes,
+      ".traffic": this.#traffic,
+      ".down": this.#down,
+      ".selected": selected,
+    };
+    return lazy(CITY, props, this.file);
+  }
+
+  /** @param {string | undefined} selected */
+  #graph(selected) {
+    return h("pipo-viewport", {
+      ".label": `The steps of ${this.name}`,
+      ".size": this.#layout,
+      ".content": this.#drawing(selected),
+      ".sought": selected ? `[data-node="${CSS.escape(selected)}"]` : "",
+    });
+  }
+
   /** @param {string | undefined} selected */
   #drawing(selected) {
     const byId = new Map(this.nodes.map((node) => [node.id, node]));
-    const down = new Set(this.status?.outages.map(({ step }) => step));
+    const down = this.#down;
     const lines = wires(this.#layout, ({ id, from, to }) => ({
       lit: selected ? from === selected || to === selected : this.#traffic.has(id),
       faint: !this.#passed.get(id),

@@ -8,6 +8,7 @@ import { edgeId, loopId } from "../model.js";
 export const ANSWER_MS = 2000;
 export const MOST_DOTS = 16;
 const MOST_ON_AN_EDGE = 2;
+const BUSY = 100; // packets on one edge between two answers
 
 /** @param {Counted[]} nodes @returns {ByEdge} */
 export function passedOf(nodes) {
@@ -24,6 +25,11 @@ export function passedOf(nodes) {
 export function trafficBetween(before, now) {
   const gains = [...now].map(([id, passed]) => [id, passed - (before.get(id) ?? passed)]);
   return new Map(/** @type {[string, number][]} */ (gains).filter(([, gain]) => gain > 0));
+}
+
+/** Whether the pipeline needs the processor more than a page does. @param {ByEdge} traffic */
+export function isBusy(traffic) {
+  return Math.max(...traffic.values()) >= BUSY;
 }
 
 /** The busiest edges first, and each gets one before any gets a second.

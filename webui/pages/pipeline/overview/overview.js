@@ -27,7 +27,12 @@ class Overview extends Component {
     const status = pipeline.runner ?? pipeline.journal;
     const steps = this.graph.value?.nodes ?? [];
     const hasAgents = steps.some(({ kind }) => kind === "agent");
-    const graph = { ".name": name, ".status": status, ".selected": this.query.node };
+    const graph = {
+      ".name": name,
+      ".file": pipeline.file ?? name,
+      ".status": status,
+      ".selected": this.query.node,
+    };
     const tester = {
       ".name": name,
       ".inputs": steps.filter(({ kind }) => kind === "input"),
