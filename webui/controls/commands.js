@@ -65,7 +65,7 @@ async function restart({ name }) {
 }
 
 /** A person's start approves what an agent wrote. @param {string} name */
-async function mayRun(name) {
+export async function mayRun(name) {
   const { approvals } = await get("/approvals", { brief: true });
   const waiting = approvals.find((each) => each.name === name && each.effective !== "approved");
   if (!waiting) return true;

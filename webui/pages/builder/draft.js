@@ -12,7 +12,8 @@ import { Revision } from "./history/revision.js";
 
 /** @import { Shapes } from "../../core/api.js" */
 /** @import { Outcome, Selection } from "../../graph/stage.js" */
-/** @import { Command, Value } from "./history/revision.js" */
+/** @import { Answer, Command, Value } from "./history/revision.js" */
+/** @typedef {Answer & Partial<Shapes["OpenedDraft"]>} Opened without a hash if it is new */
 /** @typedef {Shapes["DraftDiagnostic"]} Diagnostic */
 /** @typedef {{ outcomes: Record<string, Outcome>, edges: string[] }} Trial */
 
@@ -25,7 +26,7 @@ export class Draft extends EventTarget {
   selection = null;
   /** @type {Trial | null} */
   trial = null;
-  /** Why the last change was taken back, or could not be checked. @type {Error | undefined} */
+  /** Why the last change was taken back, or could not be checked. @type {ApiError | Mistake | undefined} */
   error;
   #history;
   /** The newest answer, which stands until the present state has its own. */
@@ -35,8 +36,7 @@ export class Draft extends EventTarget {
   /** @type {Promise<void> | undefined} */
   #checking;
 
-  /** @param {Shapes["Draft"] & Partial<Shapes["OpenedDraft"]>} opened without a hash if it is new
-   * @param {Shapes["Catalog"]} catalog */
+  /** @param {Opened} opened @param {Shapes["Catalog"]} catalog */
   constructor(opened, catalog) {
     super();
     this.catalog = catalog;
@@ -49,7 +49,7 @@ export class Draft extends EventTarget {
     this.#checked = new Revision(opened.source, {});
     this.#checked.take(opened);
     this.#history = new History(this.#checked);
-    this.#answer = /** @type {Shapes["Draft"]} */ (opened);
+    this.#answer = /** @type {Answer} */ (opened);
   }
 
   /** The last good one while the text is broken. */
@@ -127,9 +127,10 @@ export class Draft extends EventTarget {
     if (from !== to) await this.#command({ rename: { from, to } });
   }
 
-  /** Rejects if the engine refuses. @param {Diagnostic} diagnostic @param {number} index */
-  fix(diagnostic, index) {
-    return this.#command({ fix: diagnostic.fixes[index].id });
+  /** Gives the files that it made, which undo leaves. Rejects if the engine refuses.
+   * @param {Diagnostic} diagnostic @param {number} index */
+  async fix(diagnostic, index) {
+    return (await this.#command({ fix: diagnostic.fixes[index].id }))?.created ?? [];
   }
 
   undo() {
@@ -163,6 +164,7 @@ export class Draft extends EventTarget {
     this.#add(revision);
     await this.settled();
     if (revision.refusal) throw revision.refusal;
+    return revision.answer;
   }
 
   /** @param {Revision} revision @param {unknown} [merge] */
@@ -216,7 +218,7 @@ export class Draft extends EventTarget {
     }
   }
 
-  /** @param {Revision} revision @param {Shapes["Draft"]} answer */
+  /** @param {Revision} revision @param {Answer} answer */
   #take(revision, answer) {
     const { base, command } = (!revision.isWritten && revision.origin) || {};
     revision.take(answer);
@@ -233,7 +235,7 @@ export class Draft extends EventTarget {
   }
 
   /** Typed text stays, whatever the engine makes of it.
-   * @param {Revision} revision @param {Error} error */
+   * @param {Revision} revision @param {ApiError | Mistake} error */
   #refuse(revision, error) {
     revision.refusal = error;
     if (revision.isWritten || !revision.origin?.command) this.error = error;

@@ -79,14 +79,15 @@ export class Panels {
   bar(diagnostics) {
     const tone = diagnostics.some(({ severity }) => severity === "error") ? "bad" : "warn";
     const tally = diagnostics.length > 0 && badge(tone, diagnostics.length);
-    const buttons = NAMES.filter((panel) => this.#narrow.matches || isDocked(panel)).map((panel) => {
-      const { picture, label } = PANELS[panel];
-      const isShown = this.shows(panel);
-      const onclick = () => this.show(panel, !isShown);
-      const props = { key: panel, type: "button", "aria-pressed": isShown, onclick };
-      const named = { ...props, "aria-label": label };
-      return h("button.quiet.small", named, emoji(picture), label, panel === "problems" && tally);
-    });
+    const buttons = NAMES.filter((panel) => this.#narrow.matches || isDocked(panel)).map(
+      (panel) => {
+        const { picture, label } = PANELS[panel];
+        const isShown = this.shows(panel);
+        const onclick = () => this.show(panel, !isShown);
+        const props = { key: panel, type: "button", "aria-pressed": isShown, onclick };
+        return h("button.quiet.small", props, emoji(picture), label, panel === "problems" && tally);
+      },
+    );
     const isOpen = NAMES.some((panel) => isDocked(panel) && this.shows(panel));
     const props = { role: "group", "aria-label": "Panels" };
     return h("div.panel-bar", props, buttons, isOpen && !this.#narrow.matches && this.#grip());

@@ -5,7 +5,7 @@ import { h } from "../../core/dom.js";
 import { link } from "../../core/router.js";
 import { copyButton } from "../../parts/actions.js";
 import { chained } from "../../parts/chained.js";
-import { stateBadge } from "../../parts/text.js";
+import { emoji, stateBadge } from "../../parts/text.js";
 import { when } from "../../parts/time.js";
 import { stateOf } from "../pipelines/standing.js";
 
@@ -22,7 +22,10 @@ export function header(pipeline) {
     null,
     h("div.row.between", null, [
       h("div.row.title", null, h("h1", null, name), stateBadge(stateOf(pipeline))),
-      h("pipo-controls", { ".pipeline": pipeline }),
+      h("div.row", null, [
+        file && h("a.button", { href: link(["build"], { file }) }, emoji("✏️"), "Edit"),
+        h("pipo-controls", { ".pipeline": pipeline }),
+      ]),
     ]),
     h("div.row.about", null, [
       version && h("a", { href: link(["p", name, "versions"]) }, `Version ${version}`),

@@ -11,7 +11,7 @@ import { SteadyOrder } from "../../parts/steady-order.js";
 import { andMore, MOST_ROWS, named, nameFilter, noMatch } from "./filter.js";
 import { headings, rowsOf } from "./row.js";
 import { isUp, totalOf, urgencyOf } from "./standing.js";
-import { firstRun, startButton } from "./starting.js";
+import { firstRun, waysToBegin } from "./starting.js";
 
 useStyles(import.meta.url);
 
@@ -39,7 +39,7 @@ class Pipelines extends Component {
     return h(
       "div.stack",
       null,
-      h("header.row.between", null, h("h1", null, "Pipelines"), hasSome && startButton("primary")),
+      h("header.row.between", null, h("h1", null, "Pipelines"), hasSome && waysToBegin()),
       shown(this.listing, ({ pipelines }) =>
         hasSome ? [summary(pipelines), this.#list(pipelines)] : firstRun(),
       ),

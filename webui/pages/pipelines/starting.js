@@ -8,9 +8,11 @@ import { ask } from "../../parts/dialogs.js";
 import { empty } from "../../parts/states.js";
 import { toast } from "../../parts/toasts.js";
 
-/** @param {string} look the button's classes */
-export function startButton(look) {
-  return h("button", { type: "button", class: look, onclick: askForFile }, "Start a file…");
+export function waysToBegin() {
+  return h("div.row", null, [
+    h("button", { type: "button", onclick: askForFile }, "Start a file…"),
+    h("a.button.primary", { href: link(["build"]) }, "New pipeline"),
+  ]);
 }
 
 export function firstRun() {
@@ -20,10 +22,10 @@ export function firstRun() {
     empty(
       "🌱",
       "No pipelines yet",
-      h("p", null, "A pipeline is one small file. Make one in a terminal, and it shows up here:"),
+      h("p", null, "A pipeline is one small file. Build one from blocks, or start one you have."),
+      waysToBegin(),
+      h("p", null, "One that you make in a terminal shows up here too:"),
       h("pre", null, "pipo new hello\npipo start hello/hello.pipo"),
-      h("p", null, "Do you have a file already?"),
-      startButton("primary"),
     ),
   );
 }

@@ -7,8 +7,8 @@ import { Draft } from "../draft.js";
 import { keep, keepOutdated, keptFor, noteBegun, outdatedFor } from "./keeping.js";
 
 /** @import { Shapes } from "../../../core/api.js" */
+/** @import { Opened } from "../draft.js" */
 /** @typedef {{ file?: string, pipeline?: string, new?: string }} Address one of the three */
-/** @typedef {Shapes["Draft"] & Partial<Shapes["OpenedDraft"]>} Opened */
 
 export class OpenFile extends EventTarget {
   /** The text as it was last read or saved. */
@@ -61,6 +61,10 @@ export class OpenFile extends EventTarget {
     this.draft.addEventListener("change", () => this.#changed());
   }
 
+  get name() {
+    return this.draft.file.slice(this.draft.file.lastIndexOf("/") + 1);
+  }
+
   get isEdited() {
     return !this.draft.isWritten || this.draft.source !== this.saved;
   }
@@ -80,7 +84,11 @@ export class OpenFile extends EventTarget {
   write(source, expect) {
     const { file } = this.draft;
     return this.#inTurn(async () => {
-      const args = { file, source, expect: expect === undefined ? this.hash : expect };
+      const args = {
+        file,
+        source,
+        expect: (expect === undefined ? this.hash : expect) ?? undefined,
+      };
       const { hash } = await post("/builder/save", args);
       if (this.draft.isNew) this.#settleAt(file);
       this.#hold(source, hash);

@@ -10,7 +10,7 @@ import { shown } from "../../../parts/states.js";
 import { badge, emoji } from "../../../parts/text.js";
 import { begunNames, keptFor } from "./keeping.js";
 
-/** @import { Shapes } from "../../../core/api.js" */
+/** @import { Got } from "../../../core/api.js" */
 
 useStyles(import.meta.url);
 
@@ -37,7 +37,11 @@ class Start extends Component {
     const place = h("span.mono", null, `${name}/${name}.pipo`);
     return form(
       () => this.#begin(),
-      h("p.soft", null, "Lay out blocks, wire them, and try them on a packet before anything runs."),
+      h(
+        "p.soft",
+        null,
+        "Lay out blocks, wire them, and try them on a packet before anything runs.",
+      ),
       field("Name", input, ["It will be saved as ", place, " in the workspace."]),
       h("div.row", null, h("button.primary", null, "Start building")),
     );
@@ -45,18 +49,18 @@ class Start extends Component {
 
   async #begin() {
     const { workspace, forms } = this.catalog.value ?? (await get("/builder/catalog"));
-    const { pattern, maxLength } = /** @type {any} */ (forms.pipeline).properties.name;
+    const { pattern, "x-expected": expected } = /** @type {any} */ (forms.pipeline).properties.name;
     const { name } = this;
-    if (!new RegExp(pattern).test(name) || name.length > maxLength) {
-      const hint = "use lower-case letters, digits and hyphens, as in `new-orders`";
-      throw new Mistake("that cannot be a pipeline's name", hint);
+    if (!new RegExp(pattern).test(name)) {
+      throw new Mistake("that cannot be a pipeline's name", `use ${expected}`);
     }
     const { hash } = await get("/builder/disk", { file: `${workspace}/${name}/${name}.pipo` });
-    if (hash) throw new Mistake(`\`${name}/${name}.pipo\` exists`, "open it, or choose another name");
+    if (hash)
+      throw new Mistake(`\`${name}/${name}.pipo\` exists`, "open it, or choose another name");
     go(link(["build"], { new: name }));
   }
 
-  /** @param {Shapes["Workspace"]} listing */
+  /** @param {Got<"/builder/files">} listing */
   #files({ workspace, files, more }) {
     const entries = [
       ...begunNames().map((name) => ({ name, rel: "", query: { new: name }, note: "never saved" })),

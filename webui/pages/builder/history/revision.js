@@ -3,6 +3,7 @@
 import { isSame, rebase } from "./rebase.js";
 
 /** @import { PostArgs, Shapes } from "../../../core/api.js" */
+/** @typedef {Omit<Shapes["CheckedDraft"], "created"> & { created?: string[] }} Answer */
 /** @typedef {Record<string, any>} Value */
 /** @typedef {Pick<PostArgs<"/builder/check">, "rename" | "fix">} Command */
 /**
@@ -13,7 +14,7 @@ import { isSame, rebase } from "./rebase.js";
  */
 
 export class Revision {
-  /** @type {Shapes["Draft"] | undefined} */
+  /** @type {Answer | undefined} */
   answer;
   /** Why it could not be made. @type {Error | undefined} */
   refusal;
@@ -69,7 +70,7 @@ export class Revision {
     return { pipeline: this.value, base: base.source };
   }
 
-  /** @param {Shapes["Draft"]} answer */
+  /** @param {Answer} answer */
   take(answer) {
     if (!this.isWritten) this.source = answer.source;
     [this.answer, this.isWritten, this.refusal] = [answer, true, undefined];
