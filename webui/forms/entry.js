@@ -1,0 +1,133 @@
+// <pipo-entry .place .shape>: a value that is typed. The text is the typist's until the value
+// changes from outside, and text that means nothing yet is held back.
+
+import { Component } from "../core/component.js";
+import { h } from "../core/dom.js";
+import { Mistake, VERBATIM } from "../parts/actions.js";
+import { lone, same } from "./place.js";
+import { JSON_SHAPE, textOf } from "./shapes.js";
+
+/** @import { Place } from "./place.js" */
+/** @import { Shape } from "./shapes.js" */
+
+const MOST_ROWS = 14;
+/** @type {Record<string, string>} */
+const EXAMPLES = {
+  duration: "such as 30s or 5m",
+  size: "such as 10MB",
+  secret: `\${secrets.name}`,
+  schema: "./name.schema.json",
+  expression: "an expression",
+};
+
+/** @param {Place} place @param {Shape} shape @param {string} [placeholder] */
+export function entry(place, shape, placeholder) {
+  const props = { ".place": place, ".shape": shape, ".placeholder": placeholder };
+  return h("pipo-entry", { key: shape.kind, ...props });
+}
+
+export class Entry extends Component {
+  place = lone("", undefined, () => {});
+  shape = JSON_SHAPE;
+  /** @type {string | undefined} */
+  placeholder;
+  #text = "";
+  /** The value that the text stands for. @type {unknown} */
+  #meant;
+  /** @type {string | undefined} */
+  #mistake;
+  #list = `offered-${Math.random().toString(36).slice(2)}`;
+
+  /** Whether it is a template or an expression that sees a packet. */
+  get readsData() {
+    const { schema } = this.shape;
+    const isCode = schema["x-template"] || schema["x-holds"] === "expression";
+    return Boolean(
+      isCode && !schema["x-fixed"] && (schema["x-variables"]?.includes("data") ?? true),
+    );
+  }
+
+  /** Whether its text is held back. */
+  get isUnfinished() {
+    return this.#mistake !== undefined;
+  }
+
+  /** Put an expression at the caret, in `${…}` unless it is within one already. @param {string} code */
+  insert(code) {
+    const box = /** @type {HTMLTextAreaElement} */ (this.firstElementChild);
+    const isOpen = /\$\{[^}]*$/.test(box.value.slice(0, box.selectionStart));
+    const text = isOpen || !this.shape.schema["x-template"] ? code : `\${${code}}`;
+    const spelled = this.shape.kind === "json" ? JSON.stringify(text).slice(1, -1) : text;
+    box.focus();
+    box.setRangeText(spelled, box.selectionStart, box.selectionEnd, "end");
+    this.#take(box.value);
+  }
+
+  /** @override */
+  render() {
+    const { place, shape } = this;
+    if (!same(place.value, this.#meant)) {
+      this.#meant = place.value;
+      this.#text = textOf(shape, place.value);
+      this.#mistake = undefined;
+    }
+    /** @type {string[] | undefined} */
+    const offered = place.extras.suggest?.(place) ?? shape.schema.enum?.map(String);
+    const holds = shape.schema["x-holds"];
+    const lines = this.#text.split("\n").length;
+    const props = {
+      ...VERBATIM,
+      ".value": this.#text,
+      "aria-label": place.name,
+      "aria-description": place.schema.description,
+      "aria-invalid": Boolean(this.#mistake) || place.problems.some(({ isError }) => isError),
+      autocomplete: "off",
+      placeholder: this.placeholder ?? (textOf(shape, place.schema.default) || EXAMPLES[holds]),
+      oninput: (/** @type {any} */ { target }) => this.#take(target.value),
+    };
+    return [
+      offered && lines === 1
+        ? h("input.mono", { ...props, list: this.#list })
+        : h("textarea.mono", {
+            ...props,
+            rows: Math.min(lines, MOST_ROWS),
+            onkeydown: this.#enter,
+          }),
+      offered &&
+        h(
+          "datalist",
+          { id: this.#list },
+          offered.map((value) => h("option", { value })),
+        ),
+      this.#mistake && h("small.mistake", { role: "status" }, this.#mistake),
+    ];
+  }
+
+  /** Enter breaks a line of prose or code, but not an address or a name. Shift+Enter always does.
+   * @param {KeyboardEvent} event */
+  #enter = (event) => {
+    const isWord = this.shape.kind !== "json" && !/\s/.test(this.#text);
+    if (event.key === "Enter" && isWord && !event.shiftKey) event.preventDefault();
+  };
+
+  /** @param {string} text */
+  #take(text) {
+    this.#text = text;
+    this.#mistake = undefined;
+    this.update();
+    try {
+      const value = text === "" ? undefined : this.shape.read?.(text);
+      if (value === undefined && this.shape.isNeeded) throw new Mistake("This cannot be empty.");
+      if (value !== undefined && same(value, this.#meant)) return;
+      const { place } = this;
+      this.#meant = value;
+      this.place = { ...place, value };
+      place.set(value, place.path);
+    } catch (error) {
+      if (!(error instanceof Mistake)) throw error;
+      this.#mistake = error.message;
+    }
+  }
+}
+
+customElements.define("pipo-entry", Entry);
