@@ -10,7 +10,7 @@ import "./fields.js";
 import { focusIn, problemsShown } from "./pieces.js";
 import { lone, same } from "./place.js";
 import "./rows.js";
-import { JSON_SHAPE, reshaped, shapesOf, textOf } from "./shapes.js";
+import { reshaped, shapesOf, textOf } from "./shapes.js";
 
 useStyles(import.meta.url);
 
@@ -56,17 +56,15 @@ class Field extends Component {
     ];
   }
 
-  /** JSON joins them for a value that no other can show. */
   #shapes() {
     const { schema, value, path } = this.place;
-    const shapes = shapesOf(schema, path.length);
-    const all = shapes.at(-1)?.kind === "json" ? shapes : [...shapes, JSON_SHAPE];
+    const all = shapesOf(schema, path.length);
     if (!same(value, this.#pickedOver)) this.#pickedOver = undefined;
     const isKept = value === undefined || this.#pickedOver !== undefined;
     if (!all[this.#nth] || !(isKept || all[this.#nth].fits(value))) {
       this.#nth = value === undefined ? 0 : all.findIndex(({ fits }) => fits(value));
     }
-    return this.#nth < shapes.length ? shapes : all;
+    return all[this.#nth].isSpare ? all : all.filter(({ isSpare }) => !isSpare);
   }
 
   /** @param {Shape[]} shapes */

@@ -30,15 +30,20 @@ export function problemsShown(problems) {
   );
 }
 
-/** @param {string} sign @param {string} label @param {() => void} onclick @param {boolean} [isIdle] */
-export function tool(sign, label, onclick, isIdle = false) {
+/** @param {string} sign @param {string} label @param {() => void} act @param {boolean} [isIdle] */
+export function tool(sign, label, act, isIdle = false) {
+  const onclick = (/** @type {any} */ { currentTarget: button }) => {
+    const holder = button.closest("[data-key]")?.parentElement;
+    act();
+    // A row that goes takes its button along, and the focus must not fall out of the form.
+    setTimeout(() => {
+      if (document.activeElement === document.body) focusIn(holder?.lastElementChild);
+    });
+  };
   // A disabled button would drop the focus as its row reaches the end.
   const state = { "aria-disabled": isIdle, onclick: isIdle ? null : onclick };
-  return h(
-    "button.quiet.tool",
-    { type: "button", "aria-label": label, title: label, ...state },
-    sign,
-  );
+  const named = { "aria-label": label, title: label };
+  return h("button.quiet.tool", { type: "button", ...named, ...state }, sign);
 }
 
 /** @param {string} name @param {number} nth @param {number} amount @param {(to: number) => void} move */

@@ -12,6 +12,7 @@ import { isMapping, same, schemaOf } from "./place.js";
  * @property {Schema} schema
  * @property {(value: unknown) => boolean} fits whether it can show the value without loss
  * @property {(text: string) => unknown} [read] throws a `Mistake`
+ * @property {boolean} [isSpare] whether it is only for a value that no other can show
  * @property {boolean} [isNeeded] whether the value stays while its field is empty
  */
 
@@ -35,7 +36,8 @@ export const JSON_SHAPE = {
   },
 };
 
-/** @param {Schema} schema @param {number} [depth] of its place @returns {Shape[]} */
+/** The last is JSON, which shows anything.
+ * @param {Schema} schema @param {number} [depth] of its place @returns {Shape[]} */
 export function shapesOf(schema, depth = 0) {
   const members = alternativesOf(schema);
   const free = members.find(({ type, enum: choices }) => !type && !choices);
@@ -45,7 +47,13 @@ export function shapesOf(schema, depth = 0) {
   const scalars = members.filter(({ type }) => type !== "array" && type !== "object");
   const nests = members.filter((member) => !scalars.includes(member)).map(nestShape);
   const isOpen = members.some((each) => each.properties && isMapping(each.additionalProperties));
-  return [...(scalars.length ? [scalarShape(scalars)] : []), ...nests, ...(isOpen ? [json] : [])];
+  const text = scalars.length > 1 && scalars.find(({ type }) => type === "string");
+  return [
+    ...(scalars.length ? [scalarShape(scalars)] : []),
+    ...nests,
+    ...(text ? [{ ...textShape(text), isSpare: true }] : []),
+    { ...json, isSpare: !isOpen },
+  ];
 }
 
 /** @param {Pick<Shape, "kind">} shape @param {unknown} value */
@@ -83,10 +91,15 @@ function freeShapes(schema) {
   const typed = (/** @type {string[]} */ ...types) => types.map((type) => ({ ...schema, type }));
   return [
     scalarShape(typed("string", "number", "boolean", "null")),
-    { ...scalarShape(typed("string")), kind: "text", label: "Text" },
+    textShape(typed("string")[0]),
     nestShape({ type: "object", additionalProperties: marks }),
     nestShape({ type: "array", items: marks }),
   ];
+}
+
+/** In this, `42` is text too. @param {Schema} schema @returns {Shape} */
+function textShape(schema) {
+  return { ...scalarShape([schema]), kind: "text", label: "Text" };
 }
 
 /** @param {Schema} schema @returns {Shape} */

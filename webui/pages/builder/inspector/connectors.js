@@ -1,5 +1,6 @@
 // Which connectors a block may use, and what becomes of its settings under another. Pure.
 
+import { shapesOf } from "../../../forms/shapes.js";
 import { addStep } from "../edits/adding.js";
 import { mappingOf, withKey, without } from "../edits/mappings.js";
 import { offersOf, settingsFor } from "../edits/offers.js";
@@ -30,16 +31,27 @@ export function connectorsFor({ catalog, exports }, { kind }) {
   };
 }
 
-/** @param {Draft} draft @param {Step} step @param {string} uses @returns {Mapping} the new value */
+/** The new connector's starter fills in, but for what the old one took too and was left out.
+ * @param {Draft} draft @param {Step} step @param {string} uses @returns {Mapping} the new value */
 export function withConnector(draft, step, uses) {
   const offers = offersOf(draft.catalog, draft.agents).filter(({ kind }) => kind === step.kind);
   const [old, offer] = [step.uses, uses].map((name) => offers.find((it) => it.uses === name));
-  const kept = settingsKept(step.body.with, connectorsFor(draft, step)?.[uses].with);
-  // One provider's model means nothing to another.
-  if (step.kind === "agent") delete kept.model;
+  const connectors = connectorsFor(draft, step);
+  const [before, after] = [step.uses, uses].map(
+    (name) => connectors?.[`${name}`]?.with ?? NO_SETTINGS,
+  );
   const [was, starter] = [old, offer].map((it) => settingsFor(it?.starter ?? {}, step.id));
-  const chosen = Object.entries(kept).filter(([key, it]) => it !== was[key] || !(key in starter));
-  const settings = { ...kept, ...starter, ...Object.fromEntries(chosen) };
+  const isAgent = step.kind === "agent";
+  // One provider's model means nothing to another.
+  const settings = settingsKept(isAgent ? without(step.body.with, "model") : step.body.with, after);
+  for (const [key, start] of Object.entries(starter)) {
+    const isKept = Object.hasOwn(settings, key);
+    const isLeftOut = !(key in mappingOf(step.body.with)) && key in before.properties;
+    const isPlaceholder = !isAgent && isKept && settings[key] === was[key];
+    if (isPlaceholder || (!isKept && (!isLeftOut || isAgent || after.required?.includes(key)))) {
+      settings[key] = start;
+    }
+  }
   const isOutput = offer?.kind === "output";
   return changeStep(
     isOutput ? addStep(draft.value, offer, null).value : draft.value,
@@ -50,10 +62,13 @@ export function withConnector(draft, step, uses) {
 
 /** Those that the schema takes too. @param {unknown} settings @param {Schema} [schema] @returns {Mapping} */
 export function settingsKept(settings, { properties } = NO_SETTINGS) {
-  const taken = Object.entries(mappingOf(settings)).filter(
-    ([key, value]) =>
-      Object.hasOwn(properties, key) && (properties[key].enum?.includes(value) ?? true),
-  );
+  const taken = Object.entries(mappingOf(settings)).filter(([key, value]) => {
+    if (!Object.hasOwn(properties, key)) return false;
+    const shapes = shapesOf(properties[key]).filter(
+      ({ kind, isSpare }) => kind !== "json" || !isSpare,
+    );
+    return properties[key].enum?.includes(value) ?? shapes.some(({ fits }) => fits(value));
+  });
   return Object.fromEntries(taken);
 }
 

@@ -22,13 +22,12 @@ export function dataView({ samples, samplesError }, { id, kind }, target) {
       {
         key: path,
         type: "button",
-        "aria-label": `Insert ${path}`,
         "aria-disabled": !target,
         // The caret stays in view.
         onmousedown: (/** @type {Event} */ event) => event.preventDefault(),
         onclick: () => target?.insert(path),
       },
-      h("span.mono.clipped", null, path),
+      h("span.mono.clipped", null, h("span.for-screen-readers", null, "Insert "), path),
       h("span.clipped", null, glimpse(value, 60)),
     );
   const why = sample?.reason ?? samplesError?.message;

@@ -83,7 +83,6 @@ class Inspector extends Component {
     const isSame = (was.step?.id === step?.id || isRenamed) && was.step?.kind === step?.kind;
     if (isSame && was.draft === draft && was.edge === this.#subject.edge) return;
     this.#turn++;
-    this.scrollTop = 0;
     this.parentElement?.scrollTo(0, 0);
   }
 }

@@ -22,6 +22,7 @@ useStyles(import.meta.url);
 /** @import { Draft } from "../draft.js" */
 /** @import { Bench } from "./bench.js" */
 
+const OWN = "None: a sample of my own";
 const SAMPLE = { ...JSON_SHAPE, isNeeded: true };
 
 class Trial extends Component {
@@ -40,37 +41,37 @@ class Trial extends Component {
     if (!draft) return null;
     const bench = benchOf(draft);
     this.#watch.follow(bench);
-    if (!bench.fixture && bench.typed === undefined && this.checkVisibility()) bench.wantSamples();
-    const run = async () => {
-      const unfinished = [...this.querySelectorAll("pipo-entry")].find(
-        (it) => it instanceof Entry && it.isUnfinished,
-      );
-      if (unfinished) focusIn(unfinished);
-      else await bench.try();
+    if (!bench.fixture && bench.typed === undefined) bench.wantSamples();
+    const run = async (isAll = false) => {
+      const entries = isAll ? [] : [...this.querySelectorAll("pipo-entry")];
+      const unfinished = entries.find((it) => it instanceof Entry && it.isUnfinished);
+      if (unfinished) return focusIn(unfinished);
+      await bench.try({ isAll });
+      this.parentElement?.closest(".panel")?.scrollTo(0, 0);
     };
     const onkeydown = (/** @type {KeyboardEvent} */ event) => {
       if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
       /** @type {HTMLElement} */ (this.querySelector(".primary")).click();
     };
-    const all = acting(() => bench.try({ isAll: true }));
+    const [one, all] = [acting(() => run()), acting(() => run(true))];
     return [
+      h(
+        "div.row.runs",
+        null,
+        h(
+          "button.primary.small",
+          { type: "button", title: "Ctrl+Enter", onclick: one },
+          emoji("🧪"),
+          "Run test",
+        ),
+        draft.fixtures.length > 1 &&
+          h("button.small", { type: "button", onclick: all }, "Run all fixtures"),
+        h("small", null, "Nothing is sent or written."),
+      ),
       h(
         "div.given",
         { onkeydown },
-        h(
-          "div.row",
-          null,
-          h(
-            "button.primary.small",
-            { type: "button", title: "Ctrl+Enter", onclick: acting(run) },
-            emoji("🧪"),
-            "Run test",
-          ),
-          draft.fixtures.length > 1 &&
-            h("button.small", { type: "button", onclick: all }, "Run all fixtures"),
-          h("small", null, "Nothing is sent or written."),
-        ),
         draft.fixturesError && h("div.form-problem.warn", null, prose(draft.fixturesError)),
         packetForm(draft, bench),
         stubsForm(bench),
@@ -103,17 +104,18 @@ function packetForm({ fixtures }, bench) {
         names.map((name) => h("option", null, name)),
       ),
     );
-  const names = [...fixtures.map(({ name }) => name), "None: a sample of my own"];
+  const names = [...fixtures.map(({ name }) => name), OWN];
   const pick = (/** @type {number} */ nth) =>
     bench.set({
       picked: fixtures[nth]?.name ?? null,
       typed: fixtures[nth] ? undefined : packet.data,
       typedStubs: {},
     });
+  // An example that comes late must not replace half-typed text.
+  const oninput = () => bench.typed === undefined && bench.set({ typed: packet.data });
   const isEdited = fixture && packet !== fixture;
   return [
-    fixtures.length > 0 &&
-      choice("Fixture", names, fixture ? fixtures.indexOf(fixture) : fixtures.length, pick),
+    fixtures.length > 0 && choice("Fixture", names, names.indexOf(fixture?.name ?? OWN), pick),
     inputs.length > 1 &&
       packet !== fixture &&
       choice("Input", inputs, inputs.indexOf(`${packet.meta?.input}`), (nth) =>
@@ -121,7 +123,7 @@ function packetForm({ fixtures }, bench) {
       ),
     h(
       "div.field",
-      { key: fixture?.name ?? "" },
+      { key: fixture?.name ?? "", oninput },
       h("strong", null, "Sample data"),
       entry(
         lone("Sample data", packet.data, (typed) => bench.set({ typed })),

@@ -127,7 +127,7 @@ class Members extends Component {
     });
     return h(
       "div.member",
-      null,
+      { "data-key": name },
       naming(`Name of ${label}`, name, rename),
       typePicker(own, names, changeOwn),
       tool("✕", `Remove ${label}`, () => change(withoutField(schema, name))),

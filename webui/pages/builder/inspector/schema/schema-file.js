@@ -85,7 +85,20 @@ class SchemaFile extends Component {
       ),
       disk?.exists && disk.problem && h("div.form-problem.warn", null, prose(disk.problem)),
       disk && this.#editor(stored),
-      error ? trouble(stored, error) : disk && h("small", { role: "status" }, state),
+      error
+        ? trouble(stored, error)
+        : disk &&
+            h(
+              "div.row.between",
+              null,
+              h("small", { role: "status" }, state),
+              stored.canUndo &&
+                h(
+                  "button.quiet.small",
+                  { type: "button", onclick: () => stored.undo() },
+                  "Undo in this file",
+                ),
+            ),
     );
   }
 

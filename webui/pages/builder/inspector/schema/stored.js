@@ -34,6 +34,8 @@ export class StoredSchema extends EventTarget {
   viewers = 0;
   #draft;
   #where;
+  /** What it was before each run of changes. @type {unknown[]} */
+  #past = [];
   #isWriting = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #timer;
@@ -53,7 +55,10 @@ export class StoredSchema extends EventTarget {
     await this.#asking(async () => {
       const disk = await get("/builder/schema", this.#where);
       if (this.schema !== before) return;
-      if (this.disk && disk.hash !== this.disk.hash) this.#spread();
+      if (this.disk && disk.hash !== this.disk.hash) {
+        this.#past = [];
+        this.#spread();
+      }
       this.disk = disk;
       this.schema = disk.schema ?? undefined;
     });
@@ -61,6 +66,20 @@ export class StoredSchema extends EventTarget {
 
   /** @param {unknown} schema */
   change(schema) {
+    if (this.isSaved && this.schema !== undefined) this.#past.push(this.schema);
+    this.#become(schema);
+  }
+
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+
+  undo() {
+    if (this.canUndo) this.#become(this.#past.pop());
+  }
+
+  /** @param {unknown} schema */
+  #become(schema) {
     this.schema = schema;
     this.isSaved = false;
     clearTimeout(this.#timer);
