@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import BIG_ID, MARKUP
+from tests.support.workbench import builder_engine
 
 MOUNT = """async ([schema, text]) => {
   const { readJson, writeJson } = await import("/ui/core/json.js");
@@ -47,6 +48,12 @@ KILN = {
         "notes": {},
     },
 }
+
+
+@pytest.fixture(scope="module")
+def engine(browser, tmp_path_factory):
+    with builder_engine(tmp_path_factory) as engine:
+        yield engine
 
 
 class Form:

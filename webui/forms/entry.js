@@ -11,6 +11,7 @@ import { JSON_SHAPE, textOf } from "./shapes.js";
 /** @import { Shape } from "./shapes.js" */
 
 const MOST_ROWS = 14;
+const TEMPLATE = `text, with \${data.…}`;
 /** @type {Record<string, string>} */
 const EXAMPLES = {
   duration: "such as 30s or 5m",
@@ -82,7 +83,10 @@ export class Entry extends Component {
       "aria-description": place.schema.description,
       "aria-invalid": Boolean(this.#mistake) || place.problems.some(({ isError }) => isError),
       autocomplete: "off",
-      placeholder: this.placeholder ?? (textOf(shape, place.schema.default) || EXAMPLES[holds]),
+      placeholder:
+        this.placeholder ??
+        (textOf(shape, place.schema.default) ||
+          (EXAMPLES[holds] ?? (shape.schema["x-template"] && this.readsData ? TEMPLATE : null))),
       oninput: (/** @type {any} */ { target }) => this.#take(target.value),
     };
     return [

@@ -132,7 +132,7 @@ class Members extends Component {
       typePicker(own, names, changeOwn),
       tool("✕", `Remove ${label}`, () => change(withoutField(schema, name))),
       h("label.choice", null, required, h("small", null, "required")),
-      h("div.details", { key: name }, detailsOf(own, names, changeOwn)),
+      h("div.details", null, detailsOf(own, names, changeOwn)),
     );
   }
 }
