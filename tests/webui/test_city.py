@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import MARKUP, tab
-from tests.support.workbench import Workbench, builder_engine
+from tests.support.workbench import Workbench, builder_engine, written
 from tests.webui.test_builder_canvas import SOURCE, drag, hold, middle, opened, sources
 
 EVERY_KIND = f"""\
@@ -177,3 +177,11 @@ def test_the_overview_shows_counters_and_shares_the_builders_lots(ui, shop):
     Workbench(ui, file=shop)
     ui.button("City").click()
     assert plots(page)["keep"] == (1, 1)
+
+
+def test_a_pipeline_that_is_too_large_is_sent_to_the_graph(ui, engine):
+    nodes = "".join(f"  n{nth}: {{from: input, tap: log}}\n" for nth in range(99))
+    Workbench(ui, file=written(engine, SOURCE.replace("nodes:\n", f"nodes:\n{nodes}")))
+    ui.button("City").click()
+    expect(ui.page.get_by_text("The City has room for 100 blocks")).to_be_visible()
+    expect(ui.page.locator(".site")).to_have_count(0)

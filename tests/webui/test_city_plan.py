@@ -35,7 +35,7 @@ def plots(town):
 
 
 def runs(lane):
-    """Each as the axis on which it keeps still, where on that it lies, and its span on the other."""
+    """Each as the axis on which it keeps still, its place on that, and its span on the other."""
     for a, b in pairwise(map(xy, lane["corners"])):
         assert (a[0] == b[0]) != (a[1] == b[1])
         axis = int(a[1] == b[1])
@@ -84,6 +84,23 @@ def test_lanes_that_share_their_bends_do_not_cross(plan):
         ):
             do_meet = span[0] < other_line < span[1] and other_span[0] < line < other_span[1]
             assert axis == other_axis or not do_meet
+
+
+def test_retries_dead_letters_filtering_and_deliveries_have_signs(ui):
+    def node(id, kind, dead=0, **counts):
+        counts = {"ok": 0, "retried": 0, "filtered": 0} | counts
+        return {"id": id, "kind": kind, "dead_lettered": dead, "counts": counts}
+
+    before = [node("a", "filter"), node("b", "tap", dead=5, retried=1), node("c", "output")]
+    now = [node("a", "filter", ok=1, filtered=1), node("b", "tap", dead=4, retried=2)]
+    now += [node("c", "output", dead=1, ok=1), node("new", "tap", retried=9)]
+    signs = """async (both) =>
+      Object.fromEntries((await import("/ui/city/signs.js")).signsBetween(...both))"""
+    assert ui.open("/nowhere").evaluate(signs, [before, now]) == {
+        "a": ["swept"],
+        "b": ["retried"],
+        "c": ["dead", "delivered"],
+    }
 
 
 def test_scenery_is_low_in_front_of_buildings_and_stays_put_elsewhere(plan):

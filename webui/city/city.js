@@ -8,7 +8,7 @@ import { disc, tile } from "./art/shapes.js";
 import { colourOf, laneOf, outlineOf } from "./lanes.js";
 import { afterMove, stepOn, withinReach } from "./plan/plots.js";
 import { beside, CELL, LOT, lotOf, plotAt, seenCell } from "./plan/projection.js";
-import { townOf } from "./plan/town.js";
+import { fitsInTown, MOST, townOf } from "./plan/town.js";
 import { pictureOf, placed, portAt, siteOf } from "./site.js";
 import { mayMove, parkCars, sendTour } from "./vehicles.js";
 
@@ -21,9 +21,10 @@ import { mayMove, parkCars, sendTour } from "./vehicles.js";
 useStyles(new URL("tokens.js", import.meta.url).href);
 useStyles(import.meta.url);
 
-const CAR_EVERY_MS = 4000;
+const CAR_EVERY_MS = 6000;
 const RING = 47;
 const READABLE = 0.55;
+const TOO_LARGE = `The City has room for ${MOST.nodes} blocks and ${MOST.edges} wires. Choose Graph to see this pipeline.`;
 
 export class City extends Stage {
   label = "The pipeline as a town";
@@ -45,6 +46,7 @@ export class City extends Stage {
   #outlines = [];
   /** @type {string[] | undefined} */
   #toured;
+  #planned = "";
   #parked = "";
   #driveCar = () => {};
 
@@ -98,13 +100,14 @@ export class City extends Stage {
       h("div.sites", null, this.#sites()),
       h("svg.art.pulled", { "aria-hidden": true }, this.#pulled()),
     ]);
-    return h("pipo-viewport", {
+    const viewport = h("pipo-viewport", {
       ".label": this.label,
       ".readable": this.isEditable ? READABLE : undefined,
       ".size": this.town.size,
       ".content": content,
       ".sought": selectorOf(this.selection),
     });
+    return [viewport, !fitsInTown(this.model) && h("p.notice.info.overgrown", null, TOO_LARGE)];
   }
 
   /** The viewport draws what it was handed just after this. @override */
@@ -128,20 +131,34 @@ export class City extends Stage {
   /** All that follows from the model and the places alone is worked out once. */
   #build() {
     this.#builtFrom = [this.model, this.places];
-    this.town = townOf(this.model, this.places);
-    this.#scenes = scenesOf(this.town, this.#scenes);
-    const still = [ground(this.town), [...this.#scenes.values()]];
-    this.#still = h("svg.art.still", { "aria-hidden": true }, still);
-    this.#outlines = this.town.lanes.map(outlineOf);
+    const model = fitsInTown(this.model) ? this.model : { nodes: [], edges: [] };
+    this.#plan(model);
     this.#steps = new Map(
-      this.model.nodes.map((node) => {
-        const block = { ...node, branches: node.branches ?? branchesOf(node.id, this.model.edges) };
+      model.nodes.map((node) => {
+        const block = { ...node, branches: node.branches ?? branchesOf(node.id, model.edges) };
         const shape = JSON.stringify([block.kind, block.uses, block.branches]);
         const old = this.#steps.get(block.id);
         const picture = old?.shape === shape ? old.picture : pictureOf(block);
         return [block.id, { block, shape, picture }];
       }),
     );
+  }
+
+  /** Typing in a block's settings gives a new model, but the same town.
+   * @param {import("../graph/model.js").Model} model */
+  #plan(model) {
+    const planned = JSON.stringify([
+      model.nodes.map(({ id }) => id),
+      model.edges,
+      [...this.places],
+    ]);
+    if (planned === this.#planned) return;
+    this.#planned = planned;
+    this.town = townOf(model, this.places);
+    this.#scenes = scenesOf(this.town, this.#scenes);
+    const still = [ground(this.town), [...this.#scenes.values()]];
+    this.#still = h("svg.art.still", { "aria-hidden": true }, still);
+    this.#outlines = this.town.lanes.map(outlineOf);
     this.querySelector(".vans")?.replaceChildren();
   }
 

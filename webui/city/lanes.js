@@ -14,9 +14,10 @@ const BRANCH_COLOURS = 8;
 const BEND = 9;
 const ARROW_EVERY = 56;
 
-/** No two branches of a route have the same. @param {Block} block @param {string | null} [branch] */
+/** No two branches of a route have the same. They go by name, since the overview does not know
+ * their order. @param {Block} block @param {string | null} [branch] */
 export function colourOf({ branches = [] }, branch) {
-  const nth = branch ? branches.indexOf(branch) : -1;
+  const nth = branch ? branches.toSorted().indexOf(branch) : -1;
   if (nth < 0) return "var(--city-lane)";
   const colour = `var(--city-branch-${(nth % BRANCH_COLOURS) + 1})`;
   const round = Math.floor(nth / BRANCH_COLOURS);

@@ -22,13 +22,15 @@ export function mayMove() {
 /** It is gone when it arrives. @param {Element} layer @param {Point[]} corners
  * @param {{ frames: number, after: number }} timing in frames */
 export function sendVan(layer, corners, { frames, after }) {
-  const element = vehicleIn(layer, "van", van);
-  drive(element, stopsOn(corners, frames + 1), after).onfinish = () => element.remove();
+  const stops = stopsOn(corners, frames + 1);
+  const element = vanFor(layer, stops);
+  drive(element, stops, after).onfinish = () => element.remove();
 }
 
 /** @param {Element} layer @param {Point[]} corners @param {number} share of the way */
 export function standVan(layer, corners, share) {
-  stand(vehicleIn(layer, "van", van), stopsOn(corners, 11)[Math.round(share * 10)]);
+  const stop = stopsOn(corners, 11)[Math.round(share * 10)];
+  stand(vanFor(layer, [stop]), stop);
 }
 
 /** Each lane is driven once the lane into its start has been, so copies set out together.
@@ -78,6 +80,12 @@ function stretch(road, heading) {
     x: road.x * CELL + ahead.x * way + aside.x * CAR.side,
     y: road.y * CELL + ahead.y * way + aside.y * CAR.side,
   }));
+}
+
+/** Only the pictures that it needs. @param {Element} layer @param {{ heading: number }[]} stops */
+function vanFor(layer, stops) {
+  const headings = new Set(stops.map(({ heading }) => heading));
+  return vehicleIn(layer, "van", (heading) => (headings.has(heading) ? van(heading) : []));
 }
 
 /** @param {Element} layer @param {string} kind @param {typeof van} picture */

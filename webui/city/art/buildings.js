@@ -102,8 +102,8 @@ function workshop(paint) {
 }
 
 function tower() {
-  const [lobby, shaft] = [solid(3, 3, 48, 48, 13), solid(5, 5, 34, 34, 52, 13)];
-  const floors = [4, 14, 24, 34, 44];
+  const [lobby, shaft] = [solid(3, 3, 48, 48, 13), solid(5, 5, 34, 34, 46, 13)];
+  const floors = [4, 15, 26, 37];
   const parts = [
     shadow({ ...lobby, h: 60 }),
     box("white", lobby),
@@ -116,7 +116,7 @@ function tower() {
     windows(shaft, "right", 4, floors, 6),
     parapet("white", shaft),
     upright(
-      [8, 6, 68],
+      [8, 6, 62],
       [
         stroke("steel", "M-4 1L0 -8L4 1", 2),
         fill("steel", "M-9 -24C-16 -8 2 0 15 -9z"),

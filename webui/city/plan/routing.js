@@ -7,9 +7,11 @@ import { beside, boundsOf, CELL, HEADINGS, keyOf, seenCell } from "./projection.
 /** @typedef {{ edge: Edge, cells: Cell[] }} Route from one lot to another */
 /** @typedef {{ cell: Cell, heading: number, cost: number, before?: Leg }} Leg */
 
-const COST = { cell: 10, turn: 3, shared: 2, door: 20, stray: 3, hidden: 40 };
+const COST = { cell: 10, turn: 3, shared: 2, crowded: 8, door: 20, stray: 3, hidden: 40 };
 // Above the cost of a cell, which gives up the very best way for a much shorter search.
 const HASTE = 12;
+/** The legs that any search may try, before it starts again in more haste. */
+const PATIENCE = 500;
 /** How far above and below the buildings a lane may go, in the picture. */
 const VERGE = { above: 170, below: 120 };
 /** From a building, the roads that it or its label stands in front of. */
@@ -41,41 +43,59 @@ export function routesOf(edges, lots) {
   return edges.map((edge) => {
     const [from, to] = /** @type {Cell[]} */ ([lots.get(edge.from), lots.get(edge.to)]);
     const cells = way(beside(from, 1, 0), beside(to, 0, 1), tollAt);
-    for (const cell of cells) if ((tollAt(cell) ?? 0) < COST.hidden) charge(cell, COST.shared);
+    for (const cell of cells) if ((tollAt(cell) ?? 0) < COST.crowded) charge(cell, COST.shared);
     return { edge, cells: [from, ...cells, to] };
   });
 }
 
-/** A*. Costs are small whole numbers, so the queue is a list for each.
+/** A*, over cells and the heading in which they are reached.
  * @param {Cell} start @param {Cell} goal @param {(cell: Cell) => number | null} tollAt */
 function way(start, goal, tollAt) {
-  /** @type {Leg[][]} */
-  const queue = [[{ cell: start, heading: 0, cost: 0 }]];
-  const reached = new Set();
   const between = boundsOf([start, goal].map(seenCell));
-  for (let least = 0; ; ) {
-    const leg = queue[least]?.pop();
+  for (let haste = HASTE; ; haste *= 2) {
+    const cells = search(start, goal, haste, (leg, cell, heading) => {
+      const toll = tollAt(cell);
+      // A turn that cannot be seen would leave the reader guessing where the lane comes out.
+      const turn = heading === leg.heading ? 0 : COST.turn + (tollAt(leg.cell) ?? 0);
+      return toll === null ? null : COST.cell + toll + turn + COST.stray * beyond(cell, between);
+    });
+    if (cells) return cells;
+  }
+}
+
+/**
+ * Null if it would take long. Costs are whole numbers, so the queue is a list for each.
+ * @param {Cell} start @param {Cell} goal @param {number} haste what each cell to go counts for
+ * @param {(leg: Leg, cell: Cell, heading: number) => number | null} costOf
+ */
+function search(start, goal, haste, costOf) {
+  const left = (/** @type {Cell} */ { x, y }) => Math.abs(goal.x - x) + Math.abs(goal.y - y);
+  /** @type {Map<number, Leg[]>} */
+  const queue = new Map([[0, [{ cell: start, heading: 0, cost: 0 }]]]);
+  const reached = new Set();
+  const most = PATIENCE + (left(start) * haste) / 4;
+  for (let least = 0; reached.size < most; ) {
+    const leg = queue.get(least)?.pop();
     if (!leg) {
       least++;
       continue;
     }
-    if (keyOf(leg.cell) === keyOf(goal)) return cellsTo(leg);
+    if (!left(leg.cell)) return cellsTo(leg);
     const state = `${keyOf(leg.cell)},${leg.heading}`;
     if (reached.has(state)) continue;
     reached.add(state);
     HEADINGS.forEach(({ x, y }, heading) => {
       const cell = beside(leg.cell, x, y);
-      const toll = tollAt(cell);
-      if (toll === null || heading === (leg.heading + 2) % 4) return;
-      // A turn that cannot be seen would leave the reader guessing where the lane comes out.
-      const turn = heading === leg.heading ? 0 : COST.turn + (tollAt(leg.cell) ?? 0);
-      const cost = leg.cost + COST.cell + toll + turn + COST.stray * beyond(cell, between);
-      const left = Math.abs(goal.x - cell.x) + Math.abs(goal.y - cell.y);
-      const rank = Math.max(cost + left * HASTE, least);
-      queue[rank] ??= [];
-      queue[rank].push({ cell, heading, cost, before: leg });
+      const more = heading === (leg.heading + 2) % 4 ? null : costOf(leg, cell, heading);
+      if (more === null) return;
+      const cost = leg.cost + more;
+      const rank = cost + (left(cell) - left(start)) * haste;
+      if (!queue.has(rank)) queue.set(rank, []);
+      queue.get(rank)?.push({ cell, heading, cost, before: leg });
+      least = Math.min(least, rank);
     });
   }
+  return null;
 }
 
 /** In cells. @param {Cell} cell @param {ReturnType<typeof boundsOf>} bounds in the picture */

@@ -9,7 +9,15 @@ import { carsOf, landOf, sceneryOf } from "./scenery.js";
 /** @typedef {ReturnType<typeof townOf>} Town */
 
 /** Around the buildings. The scenery goes on beyond it, and need not be in view. */
-const MARGIN = { side: 100, top: 170, bottom: 120 };
+const MARGIN = { side: 100, top: 140, bottom: 70 };
+
+export const MOST = { nodes: 100, edges: 200 };
+
+/** A larger town would be slow to draw, and its roads too full to read.
+ * @param {import("../../graph/model.js").Model} model */
+export function fitsInTown({ nodes, edges }) {
+  return nodes.length <= MOST.nodes && edges.length <= MOST.edges;
+}
 
 /** `origin` is where the picture's own is in a drawing of `size`.
  * @param {import("../../graph/model.js").Model} model @param {import("./plots.js").Plots} moved */
