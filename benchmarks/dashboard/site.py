@@ -27,7 +27,7 @@ def supervised(journals: Journals, *, dead: int, data: Path) -> Iterator[Runner]
         (place.home / "config.yaml").write_text(json.dumps({"engine": {"auth": "open"}}))
         (file := place.data / "intake.pipo").write_text(PLAIN)
         flags = ["--listen", place.port, "--home", place.home]
-        command = Command([place.installed / "bin/pipod", file, *flags])
+        command = Command([place.installed / "bin/pipod", file, *flags], {"PATH": place.data})
         began = time.monotonic()
         with running(command, folder=place.data, log=place.log) as process:
             endpoint, memory = Endpoint(place.port, PIPO.route), MemoryWatch([process.pid])

@@ -6,10 +6,9 @@ from contextlib import nullcontext
 from functools import partial
 from statistics import mean, median
 
-from playwright.sync_api import Browser
-
-from benchmarks.dashboard.browser import View, chromium, opened
 from benchmarks.dashboard.site import supervised
+from benchmarks.dashboard.views import View, opened, views_of
+from benchmarks.harness.browser import Browser, chromium
 from benchmarks.harness.failures import Unavailable, WrongResult
 from benchmarks.harness.markdown import spread, table
 from benchmarks.harness.options import Options
@@ -24,8 +23,6 @@ from benchmarks.operating.workplace import BODY
 
 __all__ = ["run_dashboard"]
 
-_WATCHED = ("Pipelines", "Overview", "Packets", "Tasks")
-
 
 def run_dashboard(options: Options) -> Findings:
     dead, skipped = max(options.size // 10, 1), []
@@ -34,14 +31,14 @@ def run_dashboard(options: Options) -> Findings:
         require(WRK, CHROMIUM)
         journals = filled_journals(options.size, cache=options.cache, data=options.data)
         with supervised(journals, dead=dead, data=options.data) as runner, chromium() as browser:
-            views = _views(runner, dead)
+            views = views_of(runner, dead=dead)
             trials = {view.title: partial(_time_page, browser, runner, view) for view in views}
             figures, failures = interleaved(trials, rounds=options.rounds)
             seconds = max(options.seconds // 2, 1)
             trials = {
                 view.title: partial(_cost_of, browser, runner, view, seconds)
                 for view in views
-                if view.title in _WATCHED
+                if view.is_watched
             }
             costs, more_failures = interleaved(trials, rounds=options.rounds)
             figures, failures = figures | costs, failures + more_failures
@@ -57,26 +54,6 @@ def run_dashboard(options: Options) -> Findings:
         skipped=skipped,
         failures=failures,
     )
-
-
-def _views(runner: Runner, dead: int) -> list[View]:
-    [packet] = runner.ask("packets", state="delivered", limit=1)["packets"]
-    id, one = packet["packet_id"], "/p/intake"
-    return [
-        View("Pipelines", "/", "intake"),
-        View("Overview", one, "shape"),
-        View("Packets", f"{one}/packets", "Ada 123"),
-        View("A search that finds", f"{one}/packets?search=ada+123", "Ada 123"),
-        View("Inspector", f"{one}/packets/{id}", "Ada 123"),
-        View("Dead letters", f"{one}/dlq", f"{dead:,}"),
-        View("Logs", f"{one}/logs", "dead"),
-        View("Versions", f"{one}/versions", "v3"),
-        View("Agent feed", f"{one}/feed", "v3"),
-        View("Tasks", "/top", "intake"),
-        View("Agents", "/agents", "/mcp"),
-        View("Bots", "/bots", "bot"),
-        View("Settings", "/settings", str(runner.place.home)),
-    ]
 
 
 def _time_page(browser: Browser, runner: Runner, view: View) -> Mapping[str, float]:

@@ -66,7 +66,8 @@ def open_builder(folder: Path) -> Iterator[Builder]:
     port, log = free_port(), folder / "log"
     (home := folder / "home").mkdir(mode=0o700)
     (home / "config.yaml").write_text(json.dumps({"engine": {"workspace": str(folder)}}))
-    pipod = Command([Path(sys.prefix, "bin", "pipod"), "--home", home, "--listen", port])
+    command = [Path(sys.prefix, "bin", "pipod"), "--home", home, "--listen", port]
+    pipod = Command(command, {"PATH": folder})  # so that the builder finds no coding agent to ask
     with (
         running(pipod, folder=folder, log=log),
         closing(http.client.HTTPConnection(HOST, port, timeout=_LIMIT_S)) as connection,
