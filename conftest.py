@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.postgres import postgres, postgres_server  # noqa: F401
 from tests.support.workspace import Workspace
 
 # Only the tests of the engine, through `site`, let a command start one.

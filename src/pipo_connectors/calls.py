@@ -1,10 +1,10 @@
 """What a tap or transform that reaches outside the runner is asked, and what it answers."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from pipo_lang.values import Value
 
-__all__ = ["Caller"]
+__all__ = ["Caller", "Closing"]
 
 
 class Caller(Protocol):
@@ -14,4 +14,13 @@ class Caller(Protocol):
         """Make one attempt and return a transform's new data, or raise `StepError`.
 
         `settings` is the rendered `with`, and `key` is `<unit id>:<node id>`.
+        A driver that blocks is called through `clock.in_thread`.
         """
+
+
+@runtime_checkable
+class Closing(Protocol):
+    """A `Caller`, a `Sender` or an `Asker` that keeps connections."""
+
+    def close(self) -> None:
+        """Its version is done. Must not wait: a call that a stop abandoned may still be running."""

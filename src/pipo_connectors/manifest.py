@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import attrs
 
+from pipo_connectors.extras import Extra
 from pipo_connectors.outputs import Write
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
@@ -42,6 +43,7 @@ GrantKind = Literal[
     "receive",
     "follow",  # another pipeline's events; all of them if it has no target
     "connect",  # a WebSocket's origin
+    "server",  # a URL that a driver connects to; in a plan, with no credential. Handed `server`
     "mail",  # the recipients, through the home's mail server
     "host",  # this machine's load and usage figures
     # The compiler finds the rest in the file itself.
@@ -77,6 +79,7 @@ class Manifest:
     # Makes the function that renders a `with:` block for each packet.
     compile: Callable[[Rendered, Parse], Compiled] = compile_template
     implementation: str | None = None  # module:name; a pure step has none
+    extra: Extra | None = None  # the driver that the implementation imports
     sample: Value = None  # for an input: one packet's data, unless a sender or a setting decides it
     # The `with` of a new block, in which <id> stands for the block's id. Left as it is, it sends
     # nothing to a stranger: the host example.invalid never resolves.
@@ -86,6 +89,8 @@ class Manifest:
 
     def load(self) -> Any:
         assert self.implementation
+        if self.extra:
+            self.extra.require()
         return pkgutil.resolve_name(self.implementation)
 
 

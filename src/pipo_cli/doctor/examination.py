@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from pipo_cli.doctor.drivers import check_drivers
 from pipo_cli.doctor.engine import check_engine, check_service
 from pipo_cli.doctor.findings import Finding, problem
 from pipo_cli.doctor.folder import check_folder
@@ -37,6 +38,7 @@ def examine(subject: Subject) -> Iterator[tuple[str, Finding]]:
         ("ports", check_ports),
         ("secrets", check_secrets),
         ("programs", check_programs),
+        ("programs", check_drivers),
     ):
         yield from ((area, finding) for finding in _guarded(partial(check, subject)))
 

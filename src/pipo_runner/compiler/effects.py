@@ -26,6 +26,7 @@ _KINDS: Mapping[GrantKind, str] = {
     "bot": "calls_out",
     "mail": "calls_out",
     "connect": "calls_out",
+    "server": "calls_out",
     "send": "calls_out",
     "listen": "listens",
     "receive": "listens",
@@ -41,7 +42,7 @@ _KINDS: Mapping[GrantKind, str] = {
 }
 _PLACES = {OUTPUT: "output", VERIFY: "delivered", DEAD_LETTER: "dead_letter", PIPELINE: "pipeline"}
 # Pipo starts such code, and has no hold on what it does then.
-_ONLY_DECLARED = frozenset({"python", "run", "work"})
+_ONLY_DECLARED = frozenset({"python", "run", "server", "work"})
 
 
 @attrs.frozen(kw_only=True)
@@ -105,6 +106,8 @@ def _in_words(grant: Grant, pipeline: Pipeline) -> str:
         case "call" | "connect":
             # A lone label can be `localhost`, or any IPv4 address written as one number.
             return "any host" if re.fullmatch(r"(\w+://[*.]+(:.*)?)?", target) else target
+        case "server":
+            return target if whole else "any server"
         case "run":
             return target if whole else "any program"
         case "work":

@@ -24,6 +24,8 @@ __all__ = ["PIPELINE", "grants_of", "trees_in"]
 PIPELINE = "$pipeline"  # holds the grants that belong to no one step
 
 _ORIGIN = re.compile(r"(?P<scheme>[^/?#]*://)?([^/?#]*@)?(?P<host>[^/?#]*)")
+_SERVER = re.compile(r"(?s)(?P<scheme>[\w+.-]+://)?(?P<rest>.*?)(?P<query>\?\w+=.*)?")
+_PLACE_IN_QUERY = re.compile(r"(?<=[?&])(host|hostaddr|port|dbname)=[^&]*")
 
 
 def grants_of(pipeline: Pipeline, parse: Parse) -> dict[str, list[Grant]]:
@@ -71,7 +73,7 @@ def _of_connectors(pipeline: Pipeline, parse: Parse) -> dict[str, list[Grant]]:
     grants[OUTPUT] = of_step(output, pipeline.output.with_)
     if check := output.checks.get(pipeline.delivered.check):
         written = [attrs.evolve(g, kind="read") for g in grants[OUTPUT] if g.kind == "write"]
-        receivers = [grant for grant in grants[OUTPUT] if grant.kind == "send"]
+        receivers = [grant for grant in grants[OUTPUT] if grant.kind in ("send", "server")]
         grants[VERIFY] = [*written, *receivers, *of_step(check, pipeline.delivered.with_)]
     if sink := pipeline.dead_letter:
         grants[DEAD_LETTER] = of_step(CATALOG.outputs[sink.to], sink.with_)
@@ -90,6 +92,8 @@ def _narrowed(manifest: Manifest, settings: dict[str, Value], parse: Parse) -> I
         if grant.kind in ("call", "connect") and grant.whole:
             origins = map(_origin_of, outlines(grant.target, parse))
             yield from (attrs.evolve(origin, kind=grant.kind) for origin in origins)
+        elif grant.kind == "server":
+            yield from map(_server_of, outlines(grant.target, parse))
         else:
             for opening in openings(grant.target, parse):
                 yield Grant(grant.kind, opening.template, opening.whole and grant.whole)
@@ -103,6 +107,21 @@ def _origin_of(outline: str) -> Grant:
     assert parts
     origin = "".join(outline[slice(*parts.span(part))] for part in ("scheme", "host"))
     return Grant("call", origin, whole="*" not in parts["host"])
+
+
+def _server_of(outline: str) -> Grant:
+    """Without the user, the password, or any option but those that say where the server is."""
+    literal = blank_slots(outline)
+    parts = _SERVER.fullmatch(literal)
+    assert parts
+    start, end = parts.span("rest")
+    start = max(start, literal.rfind("@", start, end) + 1)
+    places = [outline[slice(*each.span())] for each in _PLACE_IN_QUERY.finditer(literal, end)]
+    # Not a URL, as in `host=db password=x`, or a password that holds a bare `?`.
+    if "=" in literal[start:end] or ("@" in literal[end:] and "/" not in literal[start:end]):
+        return Grant("server", whole=False)
+    address = (parts["scheme"] or "") + outline[start:end]
+    return Grant("server", f"{address}?{'&'.join(places)}" if places else address)
 
 
 def _values_read(step: object, secrets: Sequence[str], parse: Parse) -> Iterator[Grant]:

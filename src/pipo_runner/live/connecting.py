@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from pipo_connectors.calls import Caller
+from pipo_connectors.calls import Caller, Closing
 from pipo_connectors.catalog import CATALOG
 from pipo_connectors.manifest import Manifest
 from pipo_lang.errors import PipoError
@@ -44,6 +44,11 @@ class Version:
         for destination in (self.output, self.sink):
             if isinstance(destination, Destination):
                 destination.close()
+        remotes = [each for each in (self.output, self.sink) if isinstance(each, Remote)]
+        senders = [part for remote in remotes for part in (remote.check, remote.output)]
+        for connector in (*self.callers.values(), *senders):
+            if isinstance(connector, Closing):
+                connector.close()
 
 
 def connect(graph: Graph, services: Services) -> Version:

@@ -21,7 +21,7 @@ _GUARDED_KEYS = {
     "dead_letter": "it changes where dead letters are sent",
     "retention": "it changes retention, which can delete stored packets",
 }
-_OUTWARD = frozenset({"call", "connect", "bot", "mail", "send", "read", "write", "work"})
+_OUTWARD = frozenset({"call", "connect", "server", "bot", "mail", "send", "read", "write", "work"})
 # If packets choose such a target, so does whoever shapes the packets.
 _AIMED_BY_PACKETS = frozenset({"run", "work", "call", "connect", "mail", "read", "spend"})
 # These settle how a node is tried and what follows a failure, and never what it does.

@@ -19,6 +19,7 @@ _MODULES: dict[GrantKind, str] = {
     "print": "console",
     "call": "web",
     "connect": "websockets",
+    "server": "servers",
     "run": "programs",
     "bot": "bots",
     "mail": "mail",
