@@ -85,6 +85,7 @@ class Manifest:
     # nothing to a stranger: the host example.invalid never resolves.
     starter: Rendered = attrs.Factory(dict)
     label: str | None = None  # for an agent: its product's name
+    is_partitioned: bool = False  # for an input: it is handed `partitions`, in place of `intake`
     models: Sequence[str] = ()  # for an agent: those to suggest
 
     def load(self) -> Any:

@@ -10,6 +10,7 @@ from typing import Protocol, runtime_checkable
 
 import attrs
 
+from pipo_connectors.capabilities.partitions import BrokerRecord
 from pipo_lang.values import Value
 
 __all__ = [
@@ -45,6 +46,7 @@ class Write:
     meta: Value = attrs.field(default=None, eq=False)  # the unit's, for a `Sender`
     earlier: Written | None = None  # this same unit already wrote under this same key
     is_rerun: bool = False  # asked for anew, as opposed to replayed after a failed check
+    original: BrokerRecord | None = None  # of a dead letter that came from a broker
 
 
 @attrs.define
