@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.kafka import kafka  # noqa: F401
 from tests.support.postgres import postgres, postgres_server  # noqa: F401
 from tests.support.workspace import Workspace
 

@@ -1,0 +1,1 @@
+"""Kafka: the input, the output and the tap."""
