@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.api import shared_site
 from tests.support.browser import served
+from tests.support.process import wait_for
 
 _DRAFT = "document.querySelector('pipo-workbench').open.draft"
 
@@ -34,13 +35,17 @@ def written(engine, source, name=None):
 
 
 class Workbench:
-    """`Workbench(ui, file=path)`, `Workbench(ui, new="name")` or `Workbench(ui, pipeline="name")`."""
+    """Opened by `file`, `pipeline` or `new`, or else the one that the page shows."""
 
     def __init__(self, ui, **address):
         self.ui, self.page = ui, ui.page
         if address:
             ui.open(f"/build?{urlencode(address)}")
         expect(self.page.locator("pipo-workbench")).to_be_visible()
+
+    def at_once(self, statements):
+        """Runs JavaScript in which `draft` is the Draft, and waits for nothing."""
+        self.page.evaluate(f"() => {{ const draft = {_DRAFT}; {statements}; }}")
 
     def draft(self, expression):
         """Evaluates JavaScript in which `draft` is the Draft, once it has settled."""
@@ -61,6 +66,7 @@ class Workbench:
     def panel(self, name):
         """Blocks, Settings, Problems, Dry run or YAML. It is opened if it is not in view."""
         panel = self.page.locator(f"section.panel[aria-label='{name}']")
+        expect(panel).to_be_attached()
         if not panel.is_visible():
             self.page.get_by_role("group", name="Panels").get_by_role("button", name=name).click()
         return panel
@@ -75,3 +81,32 @@ class Workbench:
 
     def expect_state(self, state):
         expect(self.page.locator("pipo-workbench .standing")).to_have_text(state)
+
+    def note(self, text):
+        return self.page.locator("pipo-workbench > .notes > div").filter(has_text=text)
+
+
+class Held:
+    """Keeps a page's requests to one of the builder's routes from the engine, until told."""
+
+    def __init__(self, page, route):
+        self.page, self.waiting, self._is_holding = page, [], True
+        page.route(f"**/api/builder/{route}", self._take)
+
+    def _take(self, route):
+        if self._is_holding:
+            self.waiting.append(route)
+        else:
+            route.continue_()
+
+    def arrived(self):
+        wait_for(lambda: self.page.evaluate("true") and self.waiting)
+        return self.waiting
+
+    def release_one(self):
+        self.arrived().pop(0).continue_()
+
+    def release(self):
+        self._is_holding = False
+        while self.waiting:
+            self.release_one()

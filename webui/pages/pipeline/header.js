@@ -23,7 +23,7 @@ export function header(pipeline) {
     h("div.row.between", null, [
       h("div.row.title", null, h("h1", null, name), stateBadge(stateOf(pipeline))),
       h("div.row", null, [
-        file && h("a.button", { href: link(["build"], { file }) }, emoji("✏️"), "Edit"),
+        file && editLink({ file }),
         h("pipo-controls", { ".pipeline": pipeline }),
       ]),
     ]),
@@ -37,6 +37,11 @@ export function header(pipeline) {
     ]),
     addresses(runner?.input ?? ""),
   );
+}
+
+/** @param {{ file: string } | { pipeline: string }} address */
+export function editLink(address) {
+  return h("a.button", { href: link(["build"], address) }, emoji("✏️"), "Edit");
 }
 
 /** The engine that serves this page passes `/in/` on. @param {string} inputs as a runner words them */

@@ -9,7 +9,7 @@ import { roughly } from "../../core/wording.js";
 import { lazy } from "../../parts/lazy.js";
 import { empty, shown } from "../../parts/states.js";
 import { badge } from "../../parts/text.js";
-import { header } from "./header.js";
+import { editLink, header } from "./header.js";
 import { notices, unapproved } from "./notices.js";
 import { TABS } from "./tabs.js";
 
@@ -35,7 +35,9 @@ class PipelinePage extends Component {
   render() {
     if (this.pipeline.error?.code === "not_found") {
       const draft = unapproved(this.#approval());
-      if (draft) return h("div.stack", null, h("h1", null, this.params.name), draft);
+      const { name } = this.params;
+      const title = h("div.row.between", null, h("h1", null, name), editLink({ pipeline: name }));
+      if (draft) return h("div.stack", null, title, draft);
       const back = h("a", { href: link([]) }, "See your pipelines");
       return empty("🔭", `There is no pipeline called ${this.params.name}`, back);
     }

@@ -1,7 +1,7 @@
 // Give a running pipeline the draft as a new version, and then save it.
 
 import { mayRun } from "../../../controls/commands.js";
-import { ApiError, get, post } from "../../../core/api.js";
+import { get, post } from "../../../core/api.js";
 import { h } from "../../../core/dom.js";
 import { link } from "../../../core/router.js";
 import { unifiedDiff } from "../../../diffs/comparing.js";
@@ -61,17 +61,11 @@ async function propose(change) {
       await requireUntouched(change);
       const terms = { base_version: base, reason: entries.reason.trim() || REASON };
       const args = { name, source, ...terms, by: "ui", apply: true };
-      proposal = await post("/pipelines/{name}/proposals", args).catch(rejectedProposal);
-      requireUsable(/** @type {Shapes["Proposal"]} */ (proposal));
+      proposal = await post("/pipelines/{name}/proposals", args);
+      requireUsable(proposal);
     },
   });
   return isDone ? proposal : undefined;
-}
-
-/** @param {unknown} error @returns {Shapes["Proposal"]} */
-function rejectedProposal(error) {
-  if (error instanceof ApiError && error.body.proposal?.problems) return error.body.proposal;
-  throw error;
 }
 
 /** Throws unless it is applied, changes nothing, or lacks only a restart.
