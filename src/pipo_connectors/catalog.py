@@ -61,6 +61,7 @@ CATALOG = Connectors(
         crawl="crawl.manifest:CRAWL",
         websocket="websocket.manifest:WEBSOCKET",
         events="events.manifest:EVENTS",
+        kafka="kafka.input_manifest:KAFKA_INPUT",
     ),
     taps=_Manifests(
         log="log:LOG",
@@ -70,6 +71,7 @@ CATALOG = Connectors(
         telegram="telegram.manifest:TELEGRAM_TAP",
         exec="exec.manifest:EXEC_TAP",
         email="email.manifest:EMAIL_TAP",
+        kafka="kafka.output_manifest:KAFKA_TAP",
     ),
     transforms=_Manifests(
         map="map:MAP",
@@ -92,5 +94,6 @@ CATALOG = Connectors(
         telegram="telegram.manifest:TELEGRAM_OUTPUT",
         pipeline="pipeline.manifest:PIPELINE_OUTPUT",
         email="email.manifest:EMAIL_OUTPUT",
+        kafka="kafka.output_manifest:KAFKA_OUTPUT",
     ),
 )

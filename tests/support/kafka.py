@@ -54,6 +54,7 @@ class Kafka:
         self.address = address
         self.brokers = [address]
         self.is_mock = process is not None
+        self.session_timeout = "1200ms" if self.is_mock else "6s"  # about the shortest that works
         self._driver = confluent_kafka
         self._process = process
         self._config = {"bootstrap.servers": address, "log_level": 0}

@@ -35,6 +35,7 @@ const CONNECTORS = new Map(
     telegram: "💬",
     watch: "📂",
     websocket: "🔌",
+    kafka: "🪵",
   }),
 );
 

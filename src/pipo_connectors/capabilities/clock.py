@@ -56,6 +56,10 @@ class Clock:
         """A block that is left once the time is up. Its `cancelled_caught` says so."""
         return trio.move_on_after(ms / 1000)
 
+    def shielded(self, ms: float) -> trio.CancelScope:
+        """Like `within`, for a goodbye: a stop does not cut it short."""
+        return trio.move_on_after(ms / 1000, shield=True)
+
     def lock(self) -> trio.Lock:
         return trio.Lock()
 
@@ -70,3 +74,10 @@ class Clock:
         """For work that blocks or is long. A stop abandons it."""
         result: Result = await self._run_in_thread(job, *arguments, abandon=True)
         return result
+
+    def from_thread(
+        self, task: Callable[[*Arguments], Awaitable[Result]]
+    ) -> Callable[[*Arguments], Result]:
+        """A function with which a driver's callback has the loop run `task`, and waits for it."""
+        token = trio.lowlevel.current_trio_token()
+        return lambda *arguments: trio.from_thread.run(task, *arguments, trio_token=token)
