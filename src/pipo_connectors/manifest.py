@@ -51,6 +51,7 @@ GrantKind = Literal[
     "variable",
     "javascript",  # the `fn` module
     "python",
+    "package",  # that provides the step's connector
 ]
 
 
@@ -87,6 +88,7 @@ class Manifest:
     label: str | None = None  # for an agent: its product's name
     is_partitioned: bool = False  # for an input: it is handed `partitions`, in place of `intake`
     models: Sequence[str] = ()  # for an agent: those to suggest
+    package: str | None = None  # the catalog fills it in, for a connector that is not built in
 
     def load(self) -> Any:
         assert self.implementation
@@ -112,5 +114,6 @@ class OutputManifest(Manifest):
     prepare: Callable[[Rendered, Value, str], Write]  # pure: (rendered `with`, data, unit id)
     checks: Mapping[str, Manifest] = attrs.Factory(dict)
     batches: bool = False
+    takes_meta: bool = False  # each write has `meta`, as a `Sender`'s always has
     blocks: bool = True  # False: it is a `Sender`, and its checks are `Asker`s
     groups: bool = False  # a `Sender`, and its checks, take all that is ready even without `batch`

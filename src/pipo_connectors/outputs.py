@@ -46,6 +46,7 @@ class Write:
     meta: Value = attrs.field(default=None, eq=False)  # the unit's, for a `Sender`
     earlier: Written | None = None  # this same unit already wrote under this same key
     is_rerun: bool = False  # asked for anew, as opposed to replayed after a failed check
+    is_letter: bool = False  # for the `dead_letter` sink
     original: BrokerRecord | None = None  # of a dead letter that came from a broker
 
 

@@ -1,4 +1,4 @@
-"""For an input that evaluates some of its settings itself: those marked `Evaluated`."""
+"""For a connector that evaluates some of its settings itself: those marked `Evaluated`."""
 
 from collections.abc import Callable
 

@@ -17,7 +17,8 @@ def meta_read_by_steps(pipeline: Pipeline) -> dict[str, Read]:
     """Judged by the text, since a false hit only costs time."""
     steps = {name: _read(each, pipeline.order_by) for name, each in pipeline.named_inputs.items()}
     steps |= {name: _read(node) for name, node in pipeline.nodes.items()}
-    is_handed_meta = not CATALOG.outputs[pipeline.output.to].blocks
+    manifest = CATALOG.outputs[pipeline.output.to]
+    is_handed_meta = manifest.takes_meta or not manifest.blocks
     output = "all" if is_handed_meta else _read(pipeline.output)
     return steps | {"output": output, "delivered": _read(pipeline.delivered), "dead_letter": "all"}
 
