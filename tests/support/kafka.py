@@ -85,6 +85,12 @@ class Kafka:
         self._partitions[name] = partitions
         return name
 
+    def input(self, *topics, **settings):
+        """An input block. Its group is named after the first topic."""
+        usual = {"brokers": self.brokers, "topics": topics, "group": topics[0]}
+        usual["session_timeout"] = self.session_timeout
+        return {"via": "kafka", "with": usual | {k.rstrip("_"): v for k, v in settings.items()}}
+
     def topics(self):
         return set(self._producer.list_topics(timeout=_WAIT_S).topics)
 

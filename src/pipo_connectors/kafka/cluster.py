@@ -57,8 +57,7 @@ class Cluster:
         try:
             return kind({**always, **self._config, **config})
         except KafkaException as error:
-            hint = "check that the files under `tls` exist, are PEM, and need no passphrase"
-            raise PipoError("config", error.args[0].str(), hint=hint) from None
+            raise _unusable(error.args[0].str()) from None
 
     def failure(self, error: KafkaError, topic: str | None = None) -> StepError:
         return failure_of(error, brokers=self.brokers, topic=topic)
@@ -118,3 +117,11 @@ def _security(settings: Connection, server: Server) -> dict[str, str]:
             "sasl.password": password,
         }
     return config | {"security.protocol": protocol}
+
+
+def _unusable(said: str) -> PipoError:
+    for name, property in _TLS_FILES.items():
+        if property in said:
+            hint = "check that the file exists, is PEM, and needs no passphrase"
+            return PipoError("config", f"tls.{name} cannot be used", hint=hint)
+    return PipoError("config", said, hint="check `tls` and `sasl`; the key must match the cert")

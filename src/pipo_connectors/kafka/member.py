@@ -77,7 +77,10 @@ class Member:
                 self._pause_only(paused & self._held)
                 return Polled(self._sorted(self._messages(most_bytes)), self._ends())
             except KafkaException as error:
-                raise self._cluster.failure(error.args[0]) from None
+                failure = self._cluster.failure(error.args[0])
+            except KafkaError as fatal:  # raised as it is, though it is no `Exception`
+                failure = self._cluster.failure(fatal)
+            raise failure
 
     def leave(self, settled: Offsets) -> None:
         """Commit, and let the group go on at once. With a dead cluster, this takes long."""
@@ -86,7 +89,7 @@ class Member:
             if "_consumer" in vars(self):
                 with suppress(KafkaException):
                     self._store(settled)
-                with suppress(KafkaException):
+                with suppress(KafkaException, KafkaError):
                     self._consumer.close()
 
     def _messages(self, most_bytes: int) -> list[Any]:
