@@ -15,7 +15,7 @@ from benchmarks.intake.job import query
 from benchmarks.intake.trial import DRAIN_LIMIT_S, START_LIMIT_S
 from benchmarks.operating.workplace import Workplace, workplace
 
-__all__ = ["STREAMS", "Moved", "pipo_run", "time_http_output", "time_stream"]
+__all__ = ["STREAMS", "Moved", "move_records", "pipo_run", "time_http_output", "time_stream"]
 
 STREAMS = {
     "tail": {"via": "tail", "with": {"path": "in.jsonl", "from": "start", "parse": "json"}},
@@ -39,7 +39,7 @@ def time_stream(name: str, *, records: int, data: Path) -> Moved:
         lines = _write_records(place, records)
         feed = (lambda watch: _post(place, lines, watch)) if name == "ndjson" else None
         output = {"to": "file", "with": {"path": "out.jsonl"}}
-        moved = _move(place, records, {"input": STREAMS[name], "output": output}, feed)
+        moved = move_records(place, records, {"input": STREAMS[name], "output": output}, feed)
         with (place.data / "out.jsonl").open() as written:
             _require_each_once((json.loads(line)["data"] for line in written), records)
     return moved
@@ -51,7 +51,7 @@ def time_http_output(concurrency: int, *, records: int, data: Path) -> float:
         place.sink.open()
         output = {"to": "http", "with": {"url": f"http://127.0.0.1:{place.sink.port}/"}}
         keys = {"concurrency": concurrency, "input": STREAMS["tail"], "output": output}
-        moved = _move(place, records, keys, None)
+        moved = move_records(place, records, keys, None)
         _require_each_once(map(json.loads, place.sink.bodies), records)
     return moved.per_second
 
@@ -68,7 +68,7 @@ def pipo_run(place: Workplace, keys: dict) -> Command:
     return Command([place.installed / "bin/pipo", "run", file, *flags])
 
 
-def _move(place: Workplace, records: int, keys: dict, feed: Callable | None) -> Moved:
+def move_records(place: Workplace, records: int, keys: dict, feed: Callable | None) -> Moved:
     command = pipo_run(place, keys | {"lifetime": {"max_packets": records}})
     with running(command, folder=place.data, log=place.log) as process:
         memory, deadline = MemoryWatch([process.pid]), time.monotonic() + DRAIN_LIMIT_S

@@ -7,7 +7,7 @@ import attrs
 
 from benchmarks.harness.markdown import figure
 
-__all__ = ["Target", "against_limit", "against_peer"]
+__all__ = ["Target", "against_floor", "against_limit", "against_peer"]
 
 Relation = Literal["<", "≤", "≥"]
 HOLDS = {"<": operator.lt, "≤": operator.le, "≥": operator.ge}
@@ -28,6 +28,13 @@ def against_limit(what: str, ours: float | None, *, under: float, unit: str) -> 
     if ours is None:
         return target
     return attrs.evolve(target, verdict="met" if ours < under else "missed")
+
+
+def against_floor(what: str, ours: float | None, *, at_least: float, unit: str) -> Target:
+    target = Target(what=what, goal=f"≥ {_amount(at_least, unit)}", ours=_amount(ours, unit))
+    if ours is None:
+        return target
+    return attrs.evolve(target, verdict="met" if ours >= at_least else "missed")
 
 
 def against_peer(

@@ -42,5 +42,7 @@ class Contender:
     """Whether it needs a primary key on the id."""
     count_finished: Callable[[Site], int] = lambda site: count_rows(site.output)
     """How many rows it has finished with. The clock runs until this stops rising."""
+    gather: Callable[[Site], None] = lambda site: None
+    """Once it has stopped: copy rows that it stored elsewhere to the site's output."""
     audit: Callable[..., None] = lambda site, *, rows, rejected, statuses: None
     """Further checks once it has stopped; raises `WrongResult`."""

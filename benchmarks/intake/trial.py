@@ -74,6 +74,7 @@ def _measure(contender: Contender, scenario: Scenario, site: Site, seconds: int)
         finished, ended = _await_last_row(lambda: contender.count_finished(site), accepted, memory)
         statuses = _stop(servers)
 
+    contender.gather(site)
     unanswered = scenario.connections + answers.broken
     rows = check_rows(site.output, bio=scenario.bio, accepted=accepted, unanswered=unanswered)
     contender.audit(site, rows=rows, rejected=1, statuses=statuses)

@@ -1,0 +1,1 @@
+"""Kafka and PostgreSQL, each beside a baseline from the same run."""
