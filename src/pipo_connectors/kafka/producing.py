@@ -94,8 +94,13 @@ class Producing:
         """Whether the producer is of further use."""
         try:
             return not producer.flush(seconds)
-        except KafkaError as fatal:  # the driver raises this one bare, and it is no `Exception`
-            self._heard.append(fatal)
+        except (KafkaException, KafkaError, SystemError) as raised:
+            # The driver goes on calling back with a fatal error pending, which then comes out
+            # wrapped, or even as a bare `KafkaError`. Some reports are lost.
+            fatal = raised.__cause__ if isinstance(raised, SystemError) else raised
+            fatal = fatal.args[0] if isinstance(fatal, KafkaException) else fatal
+            if isinstance(fatal, KafkaError):
+                self._heard.append(fatal)
             return False
 
     def _failure(self, error: KafkaError | None, topic: str) -> StepError:
