@@ -100,6 +100,8 @@ def _notes(status: Value) -> Iterator[str]:
         yield f"paused: {status['paused_reason']}"
     yield from (f"{stats[kind]:,} {kind}" for kind in ("blocked", "escalated") if stats.get(kind))
     yield from (f"outage at '{step_name(each['step'])}'" for each in status.get("outages", ()))
+    if lag := sum(each["lag"] or 0 for each in status.get("partitions", ())):
+        yield f"lag {lag:,}"
 
 
 def _facts(status: Value) -> Iterator[str]:
@@ -125,6 +127,13 @@ def _facts(status: Value) -> Iterator[str]:
             f"outage: '{step_name(outage['step'])}' (v{outage['version']}) keeps failing; "
             f"{counted(outage['held'], 'packet')} held back until it works again"
         )
+    yield from map(_partition_line, status.get("partitions", ()))
+
+
+def _partition_line(held: Value) -> str:
+    lag, offset = (UNKNOWN if held[key] is None else f"{held[key]:,}" for key in ("lag", "offset"))
+    line = f"{held['topic']}[{held['partition']}]: lag {lag}, settled up to offset {offset}"
+    return line + ", blocked" * held["blocked"]
 
 
 def _latency_row(node: str, figures: Value) -> list[str]:

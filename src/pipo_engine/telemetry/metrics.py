@@ -113,6 +113,15 @@ def _held_by_outages(runner: Value) -> list[Sample]:
     return [Sample({"step": step}, count) for step, count in held.items()]
 
 
+def _of_partitions(key: str) -> Read:
+    def read(runner: Value) -> Iterator[Sample]:
+        for held in runner.get("partitions", ()):
+            labels = {name: str(held[name]) for name in ("input", "topic", "partition")}
+            yield from _known(held[key], **labels)
+
+    return _of_runner(read)
+
+
 def _epoch_s(iso: str) -> float:
     return datetime.fromisoformat(iso).timestamp()
 
@@ -198,6 +207,18 @@ METRICS = (
         "counter",
         "Records that an input's filter dropped, since its runner started.",
         _of_this_run("filtered_at_input"),
+    ),
+    Metric(
+        "pipo.partition.lag",
+        "gauge",
+        "Offsets from a partition's first unsettled record to its end.",
+        _of_partitions("lag"),
+    ),
+    Metric(
+        "pipo.partition.blocked",
+        "gauge",
+        "1 while one of a partition's records is blocked.",
+        _of_partitions("blocked"),
     ),
     Metric("pipo.packets.pending", "gauge", "Packets that have not settled.", _stat("pending")),
     Metric("pipo.packets.blocked", "gauge", "Pending packets that hold a lane.", _stat("blocked")),

@@ -45,6 +45,12 @@ _META = {
     "file": "The file that the row was read from.",
     "row": "The row's number in its file.",
     "occurrence": "1, or 2 for the second identical row in its file, and so on.",
+    "topic": "The topic that the record or message was read from.",
+    "partition": "The record's partition in its topic.",
+    "offset": "The record's offset in its partition.",
+    "record_key": "The record's key as text, or null if it has none.",
+    "record_key_base64": "The record's exact key, only if that is not UTF-8.",
+    "decode_error": "Why the record's value could not be read, only if it could not.",
 }
 _ERROR = {
     "message": "What went wrong.",

@@ -41,6 +41,7 @@ META_FIELDS = (
     *("packet_id", "branch", "pipeline", "version", "node", "trigger", "source", "received_at"),
     *("attempt", "hops", "iteration", "input", "upstream", "key"),
     *("headers", "query", "file", "row", "occurrence"),
+    *("topic", "partition", "offset", "record_key", "record_key_base64", "decode_error"),
 )
 
 Sources = Annotated[

@@ -60,6 +60,14 @@ def unit_of(fixture: Fixture, graph: Graph, input: str, now: int) -> Unit:
     received_at = now if fixture.received_at is None else fixture.received_at
     unit = Unit(0, fixture.name, 1, input, trigger, fixture.source, received_at, fixture.data)
     unit.meta = dict(fixture.added)
+    if graph.is_record(unit):
+        topics = graph.pipeline.named_inputs[input].with_.get("topics") or ["test"]
+        unit.meta = {
+            "topic": topics[0],
+            "partition": 0,
+            "offset": 0,
+            "record_key": None,
+        } | unit.meta
     return unit
 
 

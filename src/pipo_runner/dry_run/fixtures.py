@@ -27,6 +27,12 @@ _ADDED_TYPES = {
     "row": "number",
     "occurrence": "number",
     "upstream": "object",
+    "topic": "string",
+    "partition": "number",
+    "offset": "number",
+    "record_key": "string",
+    "record_key_base64": "string",
+    "decode_error": "string",
 }
 META_TYPES = _OWN_TYPES | _ADDED_TYPES
 MOST_BYTES = 25 << 20
@@ -100,7 +106,7 @@ def fixture_from(
     for key, value in meta.items():
         if key not in META_TYPES:
             raise _bad(origin, f"meta.{key} cannot be set")
-        if type_name(value) != META_TYPES[key]:
+        if type_name(value) != META_TYPES[key] and (key, value) != ("record_key", None):
             article = "an" if META_TYPES[key] == "object" else "a"
             raise _bad(origin, f"meta.{key} must be {article} {META_TYPES[key]}")
     added = {key: meta.pop(key) for key in _ADDED_TYPES if key in meta}

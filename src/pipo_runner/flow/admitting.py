@@ -2,15 +2,21 @@
 
 import hashlib
 
+import attrs
+
 from pipo_lang.errors import ExpressionError
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.values import UNDEFINED, Value, is_truthy, write_json
 from pipo_runner.flow.describing import broken_rule, stored_error
+from pipo_runner.flow.endings import block, dead_letter, escalate, post_letter
 from pipo_runner.flow.graph import Entry, Graph
 from pipo_runner.flow.moves import Transition
 from pipo_runner.flow.policy import Failure
+from pipo_runner.flow.units import Unit
 
-__all__ = ["admit", "digest_of"]
+__all__ = ["admit", "digest_of", "readmit"]
+
+_HELD_HINT = "drop it with `pipo resolve`, or add a `dead_letter:` for such records"
 
 
 def admit(graph: Graph, move: Transition) -> bool:
@@ -19,17 +25,28 @@ def admit(graph: Graph, move: Transition) -> bool:
     entry = graph.inputs[unit.input]
     unit.cursor = unit.input
     try:
-        if entry.filter and not is_truthy(_value(graph, move, entry.filter)):
+        if (
+            entry.filter
+            and not _decode_error(unit)
+            and not is_truthy(_value(graph, move, entry.filter))
+        ):
             unit.become("filtered")  # with no events, so that it is never journaled
             return False
         failure = _fault(graph, move, entry)
     except ExpressionError as error:
         failure = Failure("input.invalid", f"the filter failed: {error.message}", rule="filter")
     move.payloads.append((0, unit.data))
+    if failure and graph.has_no_place_for(unit):
+        unit.become("accepted")
+        move.events.append(("packet.accepted", unit.input, None, None))
+        _hold(graph, move, failure)
+        return False
     if failure:
         unit.error = stored_error(graph, unit, failure, entry.on_invalid.message, move.at)
         unit.become("rejected")
         move.events.append(("packet.rejected", unit.input, {"rule": unit.error["rule"]}, None))
+        if graph.is_record(unit):
+            post_letter(graph, move)
         if entry.on_invalid.then == "agent":
             detail = {"reason": "rejected", "error": unit.error, "waiting": False}
             move.events.append(("packet.escalated", unit.input, detail, None))
@@ -40,13 +57,45 @@ def admit(graph: Graph, move: Transition) -> bool:
     return True
 
 
+def readmit(graph: Graph, move: Transition) -> bool:
+    """A broker's record that was held at its input must pass there before it goes on."""
+    unit = move.unit
+    lane = unit.lane
+    failure = _fault(graph, move, graph.inputs[unit.input])
+    unit.lane, unit.dedupe_key = lane, None  # both are given only once
+    if failure:
+        _hold(graph, move, failure)
+    return not failure
+
+
 def digest_of(value: Value) -> str:
     """Small, and with no packet data left in it."""
     return hashlib.blake2b(write_json(value).encode(), digest_size=16).hexdigest()
 
 
+def _hold(graph: Graph, move: Transition, failure: Failure) -> None:
+    """Rejected, its offset would be committed, and the only trace of it be on this machine."""
+    unit = move.unit
+    policy = graph.inputs[unit.input].on_invalid
+    if graph.has_no_place_for(unit):
+        failure = attrs.evolve(failure, hint=_HELD_HINT)
+    unit.error = stored_error(graph, unit, failure, policy.message, move.at)
+    if graph.sink:
+        dead_letter(graph, move, None)
+    elif policy.then == "agent":
+        escalate(move, {"reason": "error", "error": unit.error})
+    else:
+        block(move)
+
+
+def _decode_error(unit: Unit) -> str | None:
+    return unit.meta.get("decode_error") if unit.meta else None
+
+
 def _fault(graph: Graph, move: Transition, entry: Entry) -> Failure | None:
     unit = move.unit
+    if entry.is_partitioned and (why := _decode_error(unit)):
+        return Failure("input.invalid", why, rule="decode", types=["decode"], permanent=True)
     if entry.schema and (mismatch := entry.schema(unit.data)):
         return Failure("input.schema", mismatch, rule="schema")
     if entry.rules:

@@ -6,11 +6,12 @@ what comes next, and calls again with the outcome. The live runner and `pipo tes
 drive this, so they cannot disagree.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from pipo_connectors.capabilities.partitions import BrokerRecord
 from pipo_connectors.outputs import Written
 from pipo_lang.errors import PipoError
-from pipo_runner.flow.admitting import admit
+from pipo_runner.flow.admitting import admit, readmit
 from pipo_runner.flow.delivering import after_check, after_write, ask
 from pipo_runner.flow.endings import escalate
 from pipo_runner.flow.failures import after_rule, fail
@@ -65,20 +66,27 @@ def advance(
 
 
 def offspring(
-    graph: Graph, move: Transition, numbers: Iterator[int], *, is_paused: bool = False
+    graph: Graph,
+    move: Transition,
+    numbers: Iterator[int],
+    *,
+    is_paused: bool = False,
+    original_of: Callable[[Unit], BrokerRecord | None] = lambda unit: None,
 ) -> Iterator[Transition]:
     """The first moves of the units that this one gave rise to, and of theirs."""
     for unit in move.born:
         unit.number = next(numbers)
         first = Transition(unit, move.at, [], [(0, unit.data)])
         if unit.kind == "letter":
+            # The dead unit keeps it too, in case it is replayed and dies again.
+            unit.original = move.unit.original = move.unit.original or original_of(unit)
             first.events.append(("dead_letter.queued", DEAD_LETTER, None, None))
         else:
             detail = {"parent": move.unit.id, "branch": unit.branch, "hops": unit.hops}
             first.events.append(("packet.branched", None, detail, None))
         resume(graph, first, is_paused=is_paused)
         yield first
-        yield from offspring(graph, first, numbers, is_paused=is_paused)
+        yield from offspring(graph, first, numbers, is_paused=is_paused, original_of=original_of)
     move.born = ()
 
 
@@ -88,6 +96,8 @@ def resume(graph: Graph, move: Transition, *, is_paused: bool = False) -> None:
     if is_paused:
         move.next = Wait(move.at)
     elif entry := graph.inputs.get(unit.cursor):
+        if unit.state != "accepted" and graph.is_record(unit) and not readmit(graph, move):
+            return
         # Only now is its first step chosen, by whichever version it is on by now. Its `step_at`
         # stays as journaled, since that is the clock of a write.
         if len(entry.readers) > 1:

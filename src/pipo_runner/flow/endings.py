@@ -5,15 +5,26 @@ from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Hold, Transition
 from pipo_runner.flow.units import BATCH, DEAD_LETTER, OUTPUT, VERIFY, Unit, step_name
 
-__all__ = ["dead_letter", "drop", "escalate"]
+__all__ = ["block", "dead_letter", "drop", "escalate", "post_letter"]
 
 
 def dead_letter(graph: Graph, move: Transition, took: int | None) -> None:
     unit = move.unit
     unit.become("dead_lettered")
     move.events.append(("packet.dead_lettered", unit.cursor, unit.error, took))
-    if graph.sink and unit.kind != "letter":
-        move.born = [_letter(graph, unit, move.at)]
+    post_letter(graph, move)
+
+
+def post_letter(graph: Graph, move: Transition) -> None:
+    if graph.sink and move.unit.kind != "letter":
+        move.born = [_letter(graph, move.unit, move.at)]
+
+
+def block(move: Transition) -> None:
+    unit = move.unit
+    unit.become("blocked")
+    move.events.append(("packet.blocked", unit.cursor, {"error": unit.error}, None))
+    move.next = Hold("block")
 
 
 def drop(move: Transition, took: int | None) -> None:
@@ -43,6 +54,8 @@ def _letter(graph: Graph, unit: Unit, now: int) -> Unit:
         cursor=DEAD_LETTER,
         step_at=now,
         kind="letter",
+        # Until it is sent its record may come again and succeed, and must then not be behind.
+        lane=unit.lane if graph.is_record(unit) else 0,
         meta=unit.meta,
         branch=id.removeprefix(f"{unit.packet_id}:"),
     )

@@ -8,7 +8,7 @@ from pipo_lang.model.pipeline import Then
 from pipo_lang.values import Value, is_truthy, write_json
 from pipo_lang.wording import clipped
 from pipo_runner.flow.describing import error_scope, shown, stored_error
-from pipo_runner.flow.endings import dead_letter, drop, escalate
+from pipo_runner.flow.endings import block, dead_letter, drop, escalate
 from pipo_runner.flow.graph import Graph
 from pipo_runner.flow.moves import Consult, Hold, Returned, Ruled, Transition, Wait
 from pipo_runner.flow.policy import LONGEST_RETRY_AFTER_MS, Failure, Policy, Retries
@@ -42,7 +42,9 @@ def fail(
             return _give_up(graph, move, failure, rule.then, rule.message or policy.message)
     if _retries(graph, move, failure, policy.retries):
         return False
-    return _give_up(graph, move, failure, policy.then, policy.message)
+    is_default = policy.then == "dead_letter" and not policy.is_then_chosen
+    then: Then = "block" if is_default and graph.has_no_place_for(unit) else policy.then
+    return _give_up(graph, move, failure, then, policy.message)
 
 
 def after_rule(graph: Graph, move: Transition, ruled: Ruled) -> bool | Returned:
@@ -122,9 +124,7 @@ def _give_up(
         case "agent":
             escalate(move, {"reason": "error", "error": error})
         case "block":
-            unit.become("blocked")
-            move.events.append(("packet.blocked", unit.cursor, {"error": error}, None))
-            move.next = Hold("block")
+            block(move)
         case "pause" | "halt" as how:
             move.events.append(("packet.held", unit.cursor, {"how": how, "error": error}, None))
             move.next = Hold(how)

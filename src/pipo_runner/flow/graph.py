@@ -30,6 +30,7 @@ class Entry:
     """An input, as far as the flow is concerned."""
 
     via: str
+    is_partitioned: bool
     filter: Compiled | None
     dedupe: tuple[Compiled, int] | None  # its key, and for how many ms
     schema: Callable[[Value], str | None] | None
@@ -135,6 +136,15 @@ class Graph:
         }
         return meta | unit.meta if unit.meta else meta
 
+    def is_record(self, unit: Unit) -> bool:
+        """Whether it came from a broker's partition, and was not pushed to that input."""
+        entry = self.inputs.get(unit.input)
+        return entry is not None and entry.is_partitioned and unit.trigger == entry.via
+
+    def has_no_place_for(self, unit: Unit) -> bool:
+        """Whether it is a broker's record that, if given up on, only this machine would keep."""
+        return not self.sink and self.is_record(unit)
+
     def free_scope(self, now: int, variables: Mapping[str, Value]) -> Scope:
         """For the expressions that belong to no packet."""
         return {**self._constants, **variables, NOW: now}
@@ -161,6 +171,7 @@ class Graph:
         dedupe = block.dedupe
         return Entry(
             via=block.via,
+            is_partitioned=CATALOG.inputs[block.via].is_partitioned,
             filter=self._compiled(block.filter) if block.filter else None,
             dedupe=(self._compiled(dedupe.key), duration_ms(dedupe.for_)) if dedupe else None,
             schema=compile_schema(self.plan.schemas[block.schema]) if block.schema else None,
@@ -182,7 +193,7 @@ class Graph:
             prepare=manifest.prepare,
             on_invalid=self._ending(output.on_invalid),
             on_error=attrs.evolve(on_error, actions=actions),
-            takes_meta=not manifest.blocks,
+            takes_meta=manifest.takes_meta or not manifest.blocks,
             is_batched=checked and output.batch is not None,
             awaits_ack=checked and delivered.check == "external",
             check=check.compile(delivered.with_, self.plan.parse) if check else None,

@@ -30,7 +30,8 @@ def prepare_letter(graph: Graph, move: Transition) -> None:
     except PipoError as error:
         letter_failed(graph, move, error)
     else:
-        write.settings, write.meta = settings, scope["meta"]
+        write.settings, write.meta, write.is_letter = settings, scope["meta"], True
+        write.original = unit.original
         unit.target, unit.claim = write.target, write.claim and f"{DEAD_LETTER} {write.claim}"
 
 

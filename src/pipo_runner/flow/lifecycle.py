@@ -38,7 +38,7 @@ _REVIVED: set[PacketState] = {*_AT_A_STEP, "branched"}  # by a replay or a rerun
 
 PACKET_MOVES: Mapping[PacketState, set[PacketState]] = {
     "received": {"accepted", "rejected", "filtered"},
-    "accepted": {*_AT_A_STEP, "branched", "escalated", "dead_lettered"},
+    "accepted": {*_AT_A_STEP, *_GIVEN_UP, "branched"},
     "processing": {*_AT_A_STEP, *_GIVEN_UP, "branched", "filtered"},
     "writing": {*_GIVEN_UP, "writing", "verifying", "delivered", "filtered"},
     "verifying": {*_GIVEN_UP, "writing", "verifying", "delivered"},

@@ -90,6 +90,7 @@ class Policy:
     rules: Sequence[Rule] = ()
     retries: Retries = Retries()
     then: Then = "dead_letter"
+    is_then_chosen: bool = False  # by the author
     message: Compiled | None = None
     # What a rule function may answer at this step:
     actions: Sequence[str] = ()
@@ -112,6 +113,7 @@ def policy_from(own: ErrorPolicy, defaults: ErrorPolicy | None = None, *, parse:
         rules=tuple(_rule(rule, parse) for rule in fields.get("rules", ())),
         retries=_retries(fields, _PLAIN_WAITS),
         then=fields.get("then", "dead_letter"),
+        is_then_chosen="then" in fields,
         message=_message(fields, parse),
     )
 

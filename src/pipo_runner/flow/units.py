@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import attrs
 
+from pipo_connectors.capabilities.partitions import BrokerRecord
 from pipo_connectors.outputs import Written
 from pipo_lang.values import Value
 from pipo_runner.flow.lifecycle import PACKET_MOVES, PacketState
@@ -56,7 +57,7 @@ class Unit:
     wake_at: int = 0
     kind: Literal["packet", "copy", "letter"] = "packet"
     parent: int = 0  # the number of the unit that it is a copy of
-    lane: int = 0  # 0 without `order_by`
+    lane: int = 0  # 0 with neither `order_by` nor a partition
     is_acked: bool = False
     error: dict[str, Value] | None = None
     branch: str = ""  # of a copy: the readers that it was made for, as in "a/c"
@@ -65,6 +66,7 @@ class Unit:
     earlier: EarlierWrite | None = None
     meta: dict[str, Value] | None = None  # what its input adds to `meta`
     dedupe_key: str | None = None  # known only as it arrives
+    original: BrokerRecord | None = None  # of a broker's record, once it has died
     # Known from the output on:
     key: str | None = None
     target: str | None = None

@@ -8,28 +8,33 @@ from pipo_runner.history.previews import previews_of
 from pipo_runner.history.reading import Reader
 from pipo_runner.history.searching import Search, id_beginning
 from pipo_runner.history.showing import Screen
-from pipo_runner.journal.ids import first_id_at
+from pipo_runner.journal.arrival_times import NO_NUMBER, first_number_at
 from pipo_runner.operations import arguments
 
 __all__ = ["page_of"]
 
 _WAITING_FOR_SOMEONE = ("escalated", "blocked")  # they are resolved copy by copy
-_AFTER_EVERY_ID = "~"
+_END_OF_TIME = 2**62
 
 
 def page_of(
     args: arguments.Packets, reader: Reader, screen: Screen, *, group: str | None = None
 ) -> dict[str, Any]:
-    first_id = "" if args.since is None else first_id_at(args.since)
-    end_id = _AFTER_EVERY_ID if args.until is None else first_id_at(args.until + 1)
+    since, until = args.since or 0, _END_OF_TIME if args.until is None else args.until
+    first = 0 if args.since is None else _first_number_at(since, reader)
+    end = NO_NUMBER if args.until is None else _first_number_at(until + 1, reader)
     # Ids are in an index, so one is found at once however old it is.
     if id := args.search and id_beginning(args.search, reader):
-        first_id, end_id = max(first_id, id), min(end_id, id + _AFTER_EVERY_ID)
+        least, beyond = reader.ask("numbers_with_id", id=id)
+        first, end = max(first, least or 0), min(end, beyond or 0)
     bounds = {
         "state": " ".join(PENDING) if args.state == "pending" else args.state,
         "also": "copy" if args.state in _WAITING_FOR_SOMEONE else None,
-        "first_id": first_id,
-        "end_id": end_id,
+        "first": first,
+        "end": end,
+        "since": since,
+        "until": until,
+        "prefix": id or "",
         **bounds_of_group(group),
     }
     if args.search and not id:
@@ -49,3 +54,7 @@ def page_of(
     if screen.withheld and (args.preview or args.search):
         page["withheld"] = screen.withheld
     return page
+
+
+def _first_number_at(time: int, reader: Reader) -> int:
+    return first_number_at(time, lambda number: reader.ask("arrival_from", number=number)[0])

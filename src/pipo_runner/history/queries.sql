@@ -49,19 +49,16 @@ select case when :kind is null then (
 
 -- name: paged
 -- Each (state, kind) gives its newest from the index, so no page costs more than the first.
--- Packets' ids ascend with their numbers. A copy's number comes later than its packet's.
+-- Packets' times ascend with their numbers. A copy's number comes later than its packet's.
 with edge as materialized (
     -- Retention may have taken the packet that ended the page before.
     select coalesce(
         (select number from units where id = :after),
-        (select number from units where id > :after and +kind = 'packet' order by id limit 1),
+        (select number from units where id > :after and id < iif(:after < 'R', 'R', substr(:after, 1, 10) || '~')
+            and +kind = 'packet' order by id limit 1),
+        iif(:after >= 'R', 0, null),
         9223372036854775807
-    ) as after, coalesce(
-        (select number from units where id >= :end_id and +kind = 'packet' order by id limit 1),
-        9223372036854775807
-    ) as end, (
-        select number from units where id >= :first_id order by id limit 1
-    ) as first
+    ) as after
 ), listed as (
     select distinct state, kind from counts
     where (:state is null or instr(:state, state)) and (kind = 'packet' or kind = :also) and units
@@ -70,9 +67,10 @@ with edge as materialized (
     where unit.number in (
         select number from units
         where state = listed.state and kind = listed.kind
-            and number >= iif(:first_id = '', 0, edge.first)
-            and number < iif(listed.kind = 'copy', edge.after, min(edge.after, edge.end))
-            and (listed.kind = 'packet' or +id >= :first_id and +id < :end_id) and {in_group}
+            and number >= :first
+            and number < iif(listed.kind = 'copy', edge.after, min(edge.after, :end))
+            and (listed.kind = 'packet' or received_at between :since and :until)
+            and (:prefix = '' or +id >= :prefix and +id < :prefix || '~') and {in_group}
         order by number desc limit :most
     )
     order by unit.number desc limit :most
@@ -81,6 +79,14 @@ with edge as materialized (
 -- name: page
 {paged}
 select json_group_array({summary}), ({listed}) from page cross join units as unit using (number);
+
+-- name: arrival_from
+select (
+    select received_at from units where number >= :number and +kind = 'packet' order by number limit 1
+);
+
+-- name: numbers_with_id
+select min(number), max(number) + 1 from units where id >= :id and id < :id || '~';
 
 -- name: has_id
 select exists (select 1 from units where id >= :id and id < :id || '~');

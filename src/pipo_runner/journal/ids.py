@@ -2,11 +2,11 @@
 
 import secrets
 
-__all__ = ["PacketIds", "first_id_at"]
+__all__ = ["DIGIT_PAIRS", "PacketIds"]
 
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _AS_BASE_32 = str.maketrans(_DIGITS, "0123456789abcdefghijklmnopqrstuv")
-_PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
+DIGIT_PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
 
 
 class PacketIds:
@@ -18,10 +18,7 @@ class PacketIds:
         fresh = now > self._last >> 80
         self._last = value = (now << 80 | secrets.randbits(80)) if fresh else self._last + 1
         if fresh or not self._head or not value & 1023:
-            self._head = "".join([_PAIRS[value >> shift & 1023] for shift in range(120, 0, -10)])
-        return self._head + _PAIRS[value & 1023]
-
-
-def first_id_at(time: int) -> str:
-    """No id made at that time or later sorts before this."""
-    return "".join(_PAIRS[max(time, 0) >> shift & 1023] for shift in range(40, -10, -10))
+            self._head = "".join(
+                [DIGIT_PAIRS[value >> shift & 1023] for shift in range(120, 0, -10)]
+            )
+        return self._head + DIGIT_PAIRS[value & 1023]

@@ -114,7 +114,7 @@ select version, kind, state, units, removed from counts;
 select max(coalesce((select max(number) from units), 0),
            coalesce((select max(place) from units where place is not null), 0),
            coalesce((select max(place) from packet_tokens), 0)),
-       (select substr(max(id), 1, 26) from units);
+       (select substr(max(id), 1, 26) from units where id < 'R');  -- not a broker's record
 
 -- name: next_seq
 select max(coalesce((select seq + json_array_length(events) from steps
@@ -155,6 +155,43 @@ select json_group_object(claimed.key, json_array(packet, state, error))
 from json_each(:keys) as wanted cross join claimed_keys as claimed on claimed.key = wanted.value
 left join units on units.id = packet
 where (until is null or until > :now) and (state is not 'rejected' or version = :version);
+
+-- name: last_id_with
+select coalesce(max(id), '') from units where id >= :prefix and id < :prefix || '~';
+
+-- name: records_among
+-- Retention may have left only a record's letter, whose id is then still taken.
+select json_group_object(value, json((
+    select json_group_array(json_array(kind, number)) from units
+    where units.id >= wanted.value and units.id < wanted.value || ';' and +place is not null
+))) from json_each(?) as wanted
+where exists (select 1 from units where units.id >= wanted.value and units.id < wanted.value || ';');
+
+-- name: unsettled_families
+select json_group_array(member.number) from (
+    select distinct substr(id, 1, 26) as packet from units indexed by units_by_place
+    where place is not null
+        and exists (select 1 from json_each(?) where substr(units.id, 1, length(value)) = value)
+) cross join units as member on member.id >= packet and member.id < packet || ';';
+
+-- name: uncount_units
+-- Their removal will add as many again.
+update counts set removed = removed - gone.units from (
+    select version, kind, state, step, count(*) as units from units
+    where number in (select value from json_each(?)) group by 1, 2, 3, 4
+) as gone
+where (counts.version, counts.kind, counts.state, counts.step)
+    = (gone.version, gone.kind, gone.state, gone.step);
+
+-- name: release_keys_of_units
+delete from claimed_keys
+where packet in (select id from units where number in (select value from json_each(?)));
+
+-- name: remove_steps_of_units
+delete from steps where unit in (select value from json_each(?));
+
+-- name: remove_units
+delete from units where number in (select value from json_each(?));
 
 -- name: add_purge
 insert or replace into purges values (?, ?, ?);
@@ -215,8 +252,10 @@ select count(*), min(number), max(number) from (
 select json_group_array(value) from json_each(:numbers)
 where not exists (select 1 from steps where unit = value and seq > :seq);
 
--- name: first_number_from_id
-select number from units where id >= ? order by id limit 1;
+-- name: arrival_from
+select (
+    select received_at from units where number >= :number and +kind = 'packet' order by number limit 1
+);
 
 -- name: units
 -- One after another until there are enough bytes, so that nothing more is loaded. They come as

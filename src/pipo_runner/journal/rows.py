@@ -10,6 +10,7 @@ from pipo_runner.flow.moves import RESUMED, Copies, Lost, Outcome, Transition
 from pipo_runner.flow.units import EarlierWrite, Unit
 from pipo_runner.journal.causes import with_cause, without_cause
 from pipo_runner.journal.hiding import AS_JSON, parsed, parsed_source
+from pipo_runner.journal.originals import original_as_json, original_from_json
 from pipo_runner.secrets.masking import Masker, holds_references
 
 __all__ = ["Change", "Row", "Rows", "event_row"]
@@ -63,8 +64,9 @@ class Rows:
             and (u.state != "delivered" or u.key != u.id)
         ):
             delivery = self.stored([u.key, u.target, u.claim, written and written.receipt])
-        if u.iteration or u.revivals or u.earlier:
-            notes = self.stored([u.iteration, u.revivals, u.earlier and [*u.earlier]])
+        if u.iteration or u.revivals or u.earlier or u.original:
+            original = [original_as_json(u.original)] if u.original else []
+            notes = self.stored([u.iteration, u.revivals, u.earlier and [*u.earlier], *original])
         error: str | int = 0
         if u.error:
             is_dead_letter = u.state == "dead_lettered" and u.kind == "packet"
@@ -90,8 +92,10 @@ class Rows:
         try:
             if notes:
                 # These two hold even for a unit that is lost: its next letter's id needs them.
-                unit.iteration, unit.revivals, earlier = parsed(notes)
+                unit.iteration, unit.revivals, earlier, *original = parsed(notes)
                 unit.earlier = earlier and EarlierWrite(*self.restored(notes)[2])
+                if original:
+                    unit.original = original_from_json(self.restored(notes)[3])
             if source.startswith(AS_JSON):
                 unit.source = self.restored(source[1:])
             if meta:

@@ -18,6 +18,7 @@ __all__ = [
     "add_purge",
     "add_version",
     "claim_keys",
+    "discard_units",
     "drop_previous_retries",
     "end_for_good",
     "move_to_version",
@@ -113,6 +114,13 @@ def claim_keys(claims: Sequence[tuple[str, str, int | None]], now: int) -> list[
         (_sql("release_expired_keys"), (now, 2 * len(claims))),
         (_sql("claim_keys"), (write_json([list(claim) for claim in claims]),)),
     ]
+
+
+def discard_units(numbers: Sequence[int]) -> list[Statement]:
+    """Commit an event with these, or the sequence numbers of the last steps could come again."""
+    names = ("uncount_units", "release_keys_of_units", "remove_steps_of_units", "remove_units")
+    listed = (write_json([*numbers]),)
+    return [(_sql(name), listed) for name in names]
 
 
 def add_purge(id: str, detail: Value, now: int) -> Statement:

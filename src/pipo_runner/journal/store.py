@@ -7,7 +7,7 @@ import math
 import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
@@ -19,7 +19,7 @@ from pipo_connectors.sqlite.statements import for_rows
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_json
 from pipo_runner.flow.lifecycle import PENDING
-from pipo_runner.journal.ids import first_id_at
+from pipo_runner.journal.arrival_times import first_number_at
 from pipo_runner.journal.opening import connect, damaged, named_queries, open_for_writing
 from pipo_runner.journal.rows import Change, Row
 from pipo_runner.journal.statements import Statement
@@ -34,7 +34,6 @@ _PAGE_UNITS = 256
 _PAGE_BYTES = 2 << 20
 _HEAVY_BYTES = 512 << 10
 _PLACE = 8  # its index in the row of a unit
-_END = 2**62
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -189,11 +188,21 @@ class Journal:
 
     def packets_with_keys(self, keys: Sequence[str], version: int, now: int) -> dict[str, Value]:
         """The id, state and error of each. Quick, and never waits for another reader."""
-        self._glancer = self._glancer or connect(self._path, "ro")
-        with self._reporting():
-            asked = {"keys": write_json(keys), "version": version, "now": now}
-            ((found,),) = self._glancer.execute(self._sql["packets_with_keys"], asked).fetchall()
-        return dict(read_stored_json(found))
+        asked = {"keys": write_json(keys), "version": version, "now": now}
+        return dict(read_stored_json(self._glance("packets_with_keys", asked)))
+
+    def last_id_with(self, prefix: str) -> str:
+        """Empty if there is none. As quick."""
+        return self._glance("last_id_with", {"prefix": prefix})
+
+    def records_among(self, ids: Sequence[str]) -> dict[str, list[Row]]:
+        """Those that it has, each with the kind and number of its pending units. As quick."""
+        return dict(read_stored_json(self._glance("records_among", (write_json(ids),))))
+
+    def unsettled_families(self, prefixes: Collection[str]) -> list[int]:
+        """All units of the packets whose ids start so, and of which any unit is pending."""
+        found = self._one("unsettled_families", (write_json([*prefixes]),))
+        return list(read_stored_json(found[0]))
 
     def numbers_of(self, ids: Sequence[str]) -> dict[str, int]:
         return dict(read_stored_json(self._one("numbers_by_id", (write_json(ids),))[0]))
@@ -219,7 +228,7 @@ class Journal:
     def extent(self, states: tuple[str, str], *, last: int | None, since: int | None) -> Extent:
         first = 0
         if since is not None:
-            first = next(iter(self._all("first_number_from_id", (first_id_at(since),))), [_END])[0]
+            first = first_number_at(since, lambda n: self._one("arrival_from", {"number": n})[0])
         bounds = {"one": states[0], "other": states[1], "first": first, "most": last or -1}
         total, least, greatest = self._one("extent_of_packets_in", bounds)
         return Extent(states, total, (least or 1) - 1, greatest or 0)
@@ -233,6 +242,12 @@ class Journal:
         """Those of these units that have had no event after that one."""
         bounds = {"numbers": write_json([*numbers]), "seq": seq}
         return list(read_stored_json(self._one("unchanged_since", bounds)[0]))
+
+    def _glance(self, name: str, parameters: Parameters) -> str:
+        self._glancer = self._glancer or connect(self._path, "ro")
+        with self._reporting():
+            ((found,),) = self._glancer.execute(self._sql[name], parameters).fetchall()
+        return str(found)
 
     def _one(self, name: str, parameters: Parameters = ()) -> Row:
         return self._all(name, parameters)[0]

@@ -20,6 +20,8 @@ from pipo_runner.live.hosts import Hosts
 from pipo_runner.live.inputs.admission import Admission
 from pipo_runner.live.inputs.sources import Prepared, Sources
 from pipo_runner.live.meter import Meter
+from pipo_runner.live.partitions.ledger import Ledger
+from pipo_runner.live.partitions.revoking import Revoking
 from pipo_runner.live.reads import Reads
 from pipo_runner.live.recording import Recording
 from pipo_runner.live.setting import Setting
@@ -47,6 +49,8 @@ class Parts:
     hosts: Hosts
     services: Services
     sources: Sources
+    ledger: Ledger
+    revoking: Revoking
     scheduler: Scheduler
     steering: Steering
     recording: Recording

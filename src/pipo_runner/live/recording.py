@@ -7,6 +7,7 @@ from pipo_runner.flow.advance import offspring
 from pipo_runner.flow.moves import Transition
 from pipo_runner.journal.statements import drop_previous_retries
 from pipo_runner.live.commits import Commits
+from pipo_runner.live.partitions.ledger import Ledger
 from pipo_runner.live.steering import Steering
 from pipo_runner.live.versions import Versions
 
@@ -17,12 +18,19 @@ _RETRIES_KEPT = 100  # of one step, and then only the latest, so that `retry: fo
 
 class Recording:
     def __init__(
-        self, versions: Versions, commits: Commits, steering: Steering, *, last_number: int
+        self,
+        versions: Versions,
+        commits: Commits,
+        steering: Steering,
+        ledger: Ledger,
+        *,
+        last_number: int,
     ) -> None:
         self.numbers = count(last_number + 1)  # for units, and for places in the queue
         self._versions = versions
         self._commits = commits
         self._steering = steering
+        self._ledger = ledger
 
     def record(self, moves: Sequence[Transition], *, urgent: bool) -> None:
         if not [
@@ -45,7 +53,13 @@ class Recording:
             family.append(move)
             if move.born:
                 graph = self._versions[move.unit.version].graph
-                family += offspring(graph, move, self.numbers, is_paused=is_paused)
+                family += offspring(
+                    graph,
+                    move,
+                    self.numbers,
+                    is_paused=is_paused,
+                    original_of=self._ledger.original_of,
+                )
         return family
 
 

@@ -10,6 +10,7 @@ runner
     ├── listener
     └── work           a drain gives it a deadline; a stop cancels it
         ├── fetch      one task for each input that fetches; any ending cancels it
+        ├── brokers    inputs with partitions, which commit offsets to the last, and their revokes
         ├── attempts   calls, writes and checks
         ├── reads      the backlog, and units whose wait is over
         └── clocks     lifetime, stalls, budget days, housekeeping, retention
@@ -132,6 +133,9 @@ class Runner:
         async with trio.open_nursery() as work:
             work.start_soon(parts.attempts.run)
             work.start_soon(parts.reads.run, parts.attempts.wake)
+            work.start_soon(parts.revoking.run, parts.exclusively, parts.attempts.wake)
+            if not parts.steering.ending:
+                work.start_soon(partial(parts.sources.run, partitioned=True))
             work.start_soon(keep_house, parts)
             work.start_soon(sweep, parts)
             parts.services.shared(Caps).keep_time_in(work)
@@ -148,7 +152,7 @@ class Runner:
         parts = self._parts
         async with trio.open_nursery() as fetch:
             if not parts.steering.ending:
-                fetch.start_soon(parts.sources.run)
+                fetch.start_soon(partial(parts.sources.run, partitioned=False))
             await parts.steering.must_end.wait()
             fetch.cancel_scope.cancel()
         if parts.steering.ending != "drain":
@@ -207,6 +211,8 @@ class Runner:
     def _committed(self, commit: Committed) -> None:
         parts, now = self._parts, self._parts.now()
         parts.admission.committed(commit)
+        if parts.ledger.accounts:
+            parts.ledger.committed(commit.arrivals, commit.progress, commit.amended)
         parts.meter.committed(commit, now, parts.admission.pending)
         if lines := [*narrate((*commit.arrivals, *commit.progress, *commit.amended))]:
             parts.log.write(lines)

@@ -13,6 +13,7 @@ from pipo_runner.journal.store import Journal, Standing
 from pipo_runner.live.budget.caps import Caps
 from pipo_runner.live.changes import AS_STORED, Change
 from pipo_runner.live.destination import Destination
+from pipo_runner.live.partitions.revoking import discard_at_start
 from pipo_runner.live.parts import Parts
 from pipo_runner.live.setting import Setting
 
@@ -25,6 +26,8 @@ def take_over(parts: Parts, change: Change, standing: Standing, alive_since: int
     for step, intent in standing.intents.items():
         _recover(parts, step, intent)
     adopt(parts.journal, change, graph, parts.setting)
+    partitioned = [name for name, entry in graph.inputs.items() if entry.is_partitioned]
+    discard_at_start(parts.services, partitioned)
 
     counts = parts.journal.counts()
     pending, older = counts.pending.total(), counts.on_others_than(graph.version)

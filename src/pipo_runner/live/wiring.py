@@ -16,6 +16,9 @@ from pipo_runner.live.inputs.repeats import Repeats
 from pipo_runner.live.inputs.sources import Sources
 from pipo_runner.live.meter import Meter
 from pipo_runner.live.outcomes import Outcomes
+from pipo_runner.live.partitions.intake import InputPartitions
+from pipo_runner.live.partitions.ledger import Ledger
+from pipo_runner.live.partitions.revoking import Revoking
 from pipo_runner.live.parts import Parts
 from pipo_runner.live.reads import Reads
 from pipo_runner.live.recording import Recording
@@ -55,7 +58,8 @@ def wire(
         stored_up_to=standing.last_number,
     )
     steering = Steering(scheduler, commits, log=log, now=now)
-    recording = Recording(versions, commits, steering, last_number=standing.last_number)
+    ledger = Ledger()
+    recording = Recording(versions, commits, steering, ledger, last_number=standing.last_number)
     services = Services(
         setting=setting,
         masker=masker,
@@ -71,6 +75,11 @@ def wire(
     admission = Admission(
         versions, commits, recording, steering, scheduler, Repeats(journal), meter, ids, now
     )
+    revoking = Revoking(services, ledger, scheduler, admission)
+
+    def partitions_of(input: str) -> InputPartitions:
+        return InputPartitions(input, services, versions, admission, ledger, revoking)
+
     reads = Reads(versions, scheduler, journal, rows, commits, recording, threads, log, now)
     outcomes = Outcomes(versions, scheduler, commits, reads, log, now)
     calls = Calls(versions, hosts, outcomes, recording, now)
@@ -99,7 +108,9 @@ def wire(
         versions=versions,
         hosts=hosts,
         services=services,
-        sources=Sources(services, admission, pipeline=plan.name),
+        sources=Sources(services, admission, partitions_of, pipeline=plan.name),
+        ledger=ledger,
+        revoking=revoking,
         scheduler=scheduler,
         steering=steering,
         recording=recording,

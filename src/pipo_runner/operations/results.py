@@ -65,11 +65,22 @@ class Outage(TypedDict):
     held: int
 
 
+class Partition(TypedDict):
+    input: str
+    topic: str
+    partition: int
+    offset: int | None  # all before it have settled
+    lag: int | None  # from there to the partition's end
+    unsettled: int
+    blocked: bool
+
+
 class Status(Hello, Read):
     paused_reason: str | None
     budget_resumes_at: NotRequired[str | None]
     stats: Stats
     outages: list[Outage]
+    partitions: NotRequired[list[Partition]]  # of a broker, that a live runner holds
     note: str | None
     awaiting_ack: int
     input: str | None

@@ -45,7 +45,7 @@ class Lanes:
             else:
                 leaving.append(move.unit.number)
         for number in leaving:
-            self._leave(number)
+            self.leave(number)
 
     def has_turn(self, unit: Unit) -> bool:
         spot = self.lines.spots.get(unit.number)
@@ -54,7 +54,7 @@ class Lanes:
     def may_go(self, unit: Unit) -> bool:
         spot = self.lines.spots.get(unit.number)
         if spot and spot.key is _EVERYONE and unit.cursor == BATCH and self.has_turn(unit):
-            self._leave(unit.number)
+            self.leave(unit.number)
             self.lines.join(unit.number, _BATCHED, place=unit.place)
         return self.has_turn(unit)
 
@@ -118,7 +118,7 @@ class Lanes:
         is_one_lane = self._is_single and len(lanes) == (_EVERYONE in lanes) + (_BATCHED in lanes)
         return _FOLLOWERS - len(self.lines.spots) if is_one_lane else None
 
-    def _leave(self, number: int) -> None:
+    def leave(self, number: int) -> None:
         if (lane := self.lines.leave(number)) is not None:
             self._departures[lane] += 1
 

@@ -41,6 +41,7 @@ class Placing:
         self.lanes = Lanes(self.sleepers, is_single=is_single_lane)
         self.claims = Claims(self.sleepers)
         self.stations: dict[tuple[int, str], Station] = {}
+        self.withheld: tuple[str, ...] = ()  # units whose ids start so begin no attempt
         self._pace_of = pace_of
         self._rates: defaultdict[str, RateLimit] = defaultdict(RateLimit)  # across versions
         self._nudged: set[int] = set()
@@ -75,6 +76,16 @@ class Placing:
             station.over_rate = deque(n for n in station.over_rate if n not in numbers)
             station.guard.held = deque(n for n in station.guard.held if n not in numbers)
 
+    def discard(self, numbers: set[int], now: int) -> None:
+        """These units, all at rest, are gone from the journal."""
+        self.call_off(numbers)
+        self._nudged -= numbers
+        for number in numbers:
+            self._gates_passed(number)
+            self.claims.release(number)
+            self.lanes.leave(number)
+        self.place((), now)
+
     def nudge(self, number: int) -> None:
         """What the unit waits for, or will come to wait for, has happened: an ack, or a copy."""
         if number in self.sleepers.deadlines.at:
@@ -95,7 +106,9 @@ class Placing:
         """They were part of an attempt that failed, through no known fault of theirs."""
         ready = []
         for move in moves:
-            if not self.lanes.has_turn(move.unit):
+            if move.unit.id.startswith(self.withheld):
+                self.send_away(move.unit, awaits=Awaits.REVOKE)
+            elif not self.lanes.has_turn(move.unit):
                 self._follow(move)
             elif station.guard.is_closed and not move.unit.attempts:
                 station.guard.held.append(move.unit.number)
@@ -124,6 +137,8 @@ class Placing:
 
     def _offer(self, move: Transition, now: int, gates_passed: int = 0) -> None:
         unit, step = move.unit, move.unit.cursor
+        if self.withheld and unit.id.startswith(self.withheld):
+            return self.send_away(unit, awaits=Awaits.REVOKE)
         if isinstance(move.next, Consult):
             step = RULES
         elif self.lanes.lines.spots and not (unit.cursor == VERIFY or self.lanes.may_go(unit)):

@@ -156,6 +156,27 @@ class Scheduler:
             self._sleepers.timers.set(number, 0)
         return list(self._placing.room.sizes)
 
+    def withhold(self, prefixes: Collection[str]) -> None:
+        """From now on, just the units whose ids start so begin no attempt."""
+        are_more = not set(prefixes) <= set(self._placing.withheld)
+        self._placing.withheld = tuple(prefixes)
+        if are_more:
+            self._placing.send_all_away(but_batches=False)
+        else:
+            for number in self._sleepers.awaiting([Awaits.REVOKE]):
+                self._sleepers.wake(number, Awaits.REVOKE)
+
+    def under_way(self) -> Collection[int]:
+        """Of the units that are withheld, no others can change. Also lists what is ready."""
+        return self._placing.room.sizes.keys()
+
+    def forget_backlog(self) -> None:
+        self._backlog.shed(everything=True)
+
+    def discard(self, numbers: set[int], now: int) -> None:
+        self._handed_over -= numbers
+        self._placing.discard(numbers, now)
+
     def close_version(self, version: int) -> None:
         stations = self._placing.stations
         for key in [key for key in stations if key[0] == version]:

@@ -17,6 +17,7 @@ class Awaits(Enum):
     UNBLOCKING = auto()
     AGENT = auto()
     COPIES = auto()
+    REVOKE = auto()  # the end of its partition's
 
 
 class _Timers:

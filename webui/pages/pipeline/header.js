@@ -13,6 +13,7 @@ import { stateOf } from "../pipelines/standing.js";
 
 const ADDRESS = /([A-Z]+) (http:\/\/[^/]+)?(\/in\/.*?)(?=, [A-Z]+ (?:http:\/\/|\/in\/)|$)/g;
 const MOST_ADDRESSES = 4;
+const MOST_PARTITIONS = 4;
 
 /** @param {Pipeline} pipeline */
 export function header(pipeline) {
@@ -36,6 +37,27 @@ export function header(pipeline) {
       file && h("span.mono.file.clipped", { title: file }, h("bdi", null, file)),
     ]),
     addresses(runner?.input ?? ""),
+    lag(runner?.partitions ?? []),
+  );
+}
+
+/** @param {{ topic: string, partition: number, lag: number | null, blocked: boolean }[]} held */
+function lag(held) {
+  const total = held.reduce((sum, each) => sum + (each.lag ?? 0), 0);
+  const worst = held
+    .filter((each) => each.blocked || each.lag)
+    .sort((a, b) => Number(b.blocked) - Number(a.blocked) || (b.lag ?? 0) - (a.lag ?? 0))
+    .slice(0, MOST_PARTITIONS);
+  return (
+    held.length > 0 &&
+    h("div.row.about", null, [
+      h("span", null, `Lag ${total.toLocaleString("en")}`),
+      h("span", null, `${held.length} partition${held.length > 1 ? "s" : ""}`),
+      ...worst.map((each) => {
+        const behind = `${each.topic}[${each.partition}] ${each.lag?.toLocaleString("en") ?? "?"}`;
+        return h("span.mono", null, each.blocked ? `${behind}, blocked` : behind);
+      }),
+    ])
   );
 }
 

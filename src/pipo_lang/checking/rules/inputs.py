@@ -10,7 +10,13 @@ from pipo_lang.wording import dotted, quoted
 
 MAX_INPUTS = 16
 
-_OF_ONE_RECORD = (("data",), ("meta", "row"), ("meta", "occurrence"))
+_OF_ONE_RECORD = (
+    ("data",),
+    ("meta", "row"),
+    ("meta", "occurrence"),
+    ("meta", "offset"),
+    ("meta", "record_key"),
+)
 
 
 def few_enough(subject: Subject) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from pipo_lang.wording import listed, quoted
 
 _OF_A_REQUEST = ("headers", "query")
 _OF_A_FILE = ("file", "row", "occurrence")
+_OF_A_RECORD = ("topic", "partition", "offset", "record_key", "record_key_base64", "decode_error")
 _KNOWN_TO = {
     "handshake": ("source", *_OF_A_REQUEST),
     "reply": ("packet_id", "source", *_OF_A_REQUEST),
@@ -30,6 +31,15 @@ def is_kept_by_an_input(subject: Subject) -> Iterator[Finding]:
                     f"meta.{field} belongs to the rows of a file, and none reach this step",
                     hint="use a watch input with `read: rows`; a whole file has data.name",
                 )
+            elif field in _OF_A_RECORD and not any(
+                _gives(field, input_, subject) for input_ in _feeding(site, subject)
+            ):
+                yield Finding(
+                    "P082",
+                    site.path,
+                    f"meta.{field} belongs to a broker's records, and none reach this step",
+                    hint="use a kafka input; an mqtt input gives only meta.topic",
+                )
 
 
 def is_known_to_an_answer(subject: Subject) -> Iterator[Finding]:
@@ -43,7 +53,7 @@ def is_known_to_an_answer(subject: Subject) -> Iterator[Finding]:
     for site in subject.sites:
         known = places.get(site.path[:3]) or places.get(site.path[:4])
         for field in _meta_read(site):
-            if known and field in META_FIELDS and field not in (*known, *_OF_A_FILE):
+            if known and field in META_FIELDS and field not in (*known, *_OF_A_FILE, *_OF_A_RECORD):
                 message = f"meta.{field} is not known where a request is answered"
                 yield Finding("P082", site.path, message, hint=f"meta has {listed(known, 'and')}")
 
@@ -66,6 +76,11 @@ def _unlisted(site: Site, field: str, names: list[str], inputs: list[Input]) -> 
                 else f"list it in the input's with.{field}"
                 + (', and write meta.headers["in-lower-case"]' if field == "headers" else ""),
             )
+
+
+def _gives(field: str, input_: Input, subject: Subject) -> bool:
+    is_partitioned = getattr(subject.catalog.inputs.get(input_.via), "is_partitioned", False)
+    return is_partitioned or (field == "topic" and input_.via == "mqtt")
 
 
 def _reads_rows(input_: Input) -> bool:

@@ -59,7 +59,9 @@ class Admission:
         follow: bool = False,
         trigger: str = "",
         statements: Sequence[Statement] = (),
+        identities: Sequence[tuple[str, int]] = (),
     ) -> list[Receipt]:
+        """A broker's records come with `identities`: an id and a default lane for each."""
         pipeline = self._versions.in_force.pipeline
         if self.pending + len(records) > pipeline.buffer.max:
             # Senders that are refused at once come straight back, and starve delivery.
@@ -77,10 +79,12 @@ class Admission:
         )
         via, version, next_id = trigger or entry.via, graph.version, self._ids.next
         moves, receipts, is_ordinary = [], [], not (entry.dedupe or follow)
+        given = iter(identities)
         for record in records:
-            number, id = next(numbers), next_id(now)
+            number = next(numbers)
+            id, lane = next(given) if identities else (next_id(now), 0)
             unit = Unit(number, id, version, input, via, record.source, now, record.data, number)
-            unit.meta = record.meta
+            unit.meta, unit.lane = record.meta, lane
             moves.append(move := advance(graph, unit, ARRIVED, now, is_paused=is_paused))
             receipts.append(Receipt(id))
             if move.next is None or move.born or record.once:

@@ -1,6 +1,7 @@
 """Build the inputs of the version in force, and keep those that fetch running."""
 
 import traceback
+from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 import trio
@@ -17,6 +18,7 @@ from pipo_runner.live.granting.memory import StepMemory
 from pipo_runner.live.granting.trail import StepTrail
 from pipo_runner.live.inputs.admission import Admission
 from pipo_runner.live.inputs.intake import InputIntake
+from pipo_runner.live.partitions.intake import InputPartitions
 from pipo_runner.live.surroundings import input_settings
 
 __all__ = ["Prepared", "Sources"]
@@ -31,7 +33,16 @@ class Prepared(NamedTuple):
 
 
 class Sources:
-    def __init__(self, services: Services, admission: Admission, *, pipeline: str) -> None:
+    def __init__(
+        self,
+        services: Services,
+        admission: Admission,
+        partitions_of: Callable[[str], InputPartitions],
+        *,
+        pipeline: str,
+    ) -> None:
+        self._partitions_of = partitions_of
+        self._partitions: dict[str, InputPartitions] = {}  # by input
         self._services = services
         self._admission = admission
         self._prefix = f"/in/{pipeline}"
@@ -50,10 +61,13 @@ class Sources:
                     self._services, graph, name, structure(written, manifest.settings)
                 )
                 memory = StepMemory(granting)
-                own = {
+                own: dict[str, object] = {
                     "intake": InputIntake(self._admission, self._services, name, memory),
                     "memory": memory,
                 }
+                if manifest.is_partitioned:
+                    partitions = self._partitions.setdefault(name, self._partitions_of(name))
+                    own = {"partitions": partitions}
                 if any(grant.kind == "listen" for grant in graph.plan.grants[name]):
                     own["routes"] = prepared.router
                 prepared.inputs[name] = build(manifest, granting, block, **own), granting
@@ -68,17 +82,21 @@ class Sources:
                 if scope := self._fetching.get(name):
                     scope.cancel()
 
-    async def run(self) -> None:
+    async def run(self, *, partitioned: bool) -> None:
+        """The inputs that hold a broker's partitions, or else the others."""
         async with trio.open_nursery() as fetch:
             for name, (input, _) in self.inputs.items():
-                if isinstance(input, Source):
+                if isinstance(input, Source) and (name in self._partitions) == partitioned:
                     fetch.start_soon(self._fetch, name)
 
     async def _fetch(self, name: str) -> NoReturn:
         while True:
             source, granting = self.inputs[name]
+            partitions = self._partitions.get(name)
             with trio.CancelScope() as self._fetching[name]:
-                await _keep_running(source, StepTrail(granting))
+                await _keep_running(source, StepTrail(granting), partitions)
+            if partitions:
+                partitions.release()
 
 
 def _secrets(granting: Granting) -> list[str | None]:
@@ -87,7 +105,9 @@ def _secrets(granting: Granting) -> list[str | None]:
     return [graph.secrets.get(grant.target) for grant in grants if grant.kind == "secret"]
 
 
-async def _keep_running(source: Source, trail: StepTrail) -> None:
+async def _keep_running(
+    source: Source, trail: StepTrail, partitions: InputPartitions | None
+) -> None:
     """One input's trouble must not stop the others, nor the delivery of what it has brought."""
     wait = _FIRST_WAIT_S
     while True:
@@ -101,6 +121,8 @@ async def _keep_running(source: Source, trail: StepTrail) -> None:
         except Exception:  # noqa: BLE001
             message = f"the input failed: {traceback.format_exc(limit=-3)}"
             trail.failed(PipoError("internal", message, hint="this is a bug in Pipo"))
+        if partitions:
+            partitions.release()
         if trio.current_time() - started > _LONGEST_WAIT_S:
             wait = _FIRST_WAIT_S
         await trio.sleep(wait)

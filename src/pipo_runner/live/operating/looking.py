@@ -73,6 +73,7 @@ class Looking:
                 }
                 for each in parts.scheduler.dispatch.outages
             ],
+            "partitions": parts.ledger.figures(),
             "note": jam["message"] if jam else steering.note,
             "awaiting_ack": gauge.count("verifying") if graph.output.awaits_ack else 0,
             "input": graph.mask(", ".join(self._addresses)) or vias,

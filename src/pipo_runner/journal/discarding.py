@@ -1,0 +1,36 @@
+"""Take unsettled records out of a journal as if they had never come. The broker has them still.
+
+A record goes whole: its packet, its copies, and a dead letter together with its unsent letter.
+One that an operator has revived stays, since its offset may long be committed. So does one whose
+copies have all settled: its lane has moved on, and a second life would be out of order.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection
+
+from pipo_runner.flow.lifecycle import PENDING
+from pipo_runner.flow.units import Unit
+from pipo_runner.journal.rows import Rows
+from pipo_runner.journal.store import Journal
+
+__all__ = ["unsettled_records"]
+
+
+def unsettled_records(journal: Journal, rows: Rows, prefixes: Collection[str]) -> list[Unit]:
+    """All units of those whose ids start so, without their data. Blocks."""
+    numbers = journal.unsettled_families(prefixes)
+    families: defaultdict[str, list[Unit]] = defaultdict(list)
+    for row in journal.units(numbers, most_bytes=math.inf, with_data=False)[0]:
+        unit, _ = rows.unit(row)
+        families[unit.packet_id].append(unit)
+    return [unit for each in families.values() if _can_go(each) for unit in each]
+
+
+def _can_go(family: Collection[Unit]) -> bool:
+    has_work = any(unit.state in PENDING and unit.state != "branched" for unit in family)
+    return has_work and not any(map(_is_revived, family))
+
+
+def _is_revived(unit: Unit) -> bool:
+    return bool(unit.revivals) or (unit.kind == "letter" and "#" in unit.branch)

@@ -1,0 +1,1 @@
+"""The runner's side of an input whose broker stays the source of truth."""

@@ -1,0 +1,130 @@
+"""Which records of the partitions that are held have yet to settle.
+
+This lives in memory only, since a start discards all that it would list. So it is also where a
+record's bytes wait in case it dies, and the journal never stores a good record twice.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+
+import attrs
+
+from pipo_connectors.capabilities.partitions import BrokerRecord, Partition
+from pipo_lang.values import Value
+from pipo_runner.flow.moves import Transition
+from pipo_runner.flow.units import Unit
+from pipo_runner.journal.record_ids import lane_of, prefix_of
+from pipo_runner.journal.rows import Row
+
+__all__ = ["Account", "Ledger"]
+
+_PREFIX = len(prefix_of("", ("", 0)))
+_ID = 26
+
+
+@attrs.define(eq=False)
+class Account:
+    """Of one partition."""
+
+    input: str
+    partition: Partition
+    prefix: str
+    lane: int
+    unsettled: OrderedDict[str, BrokerRecord] = attrs.Factory(OrderedDict)  # by id, oldest first
+    size: int = 0  # of their values
+    position: int | None = None  # the offset after the last that was taken
+    end: int | None = None
+    last_id: str | None = None  # no later id of this partition is in the journal
+    blocked: set[int] = attrs.Factory(set)  # unit numbers
+    # For a record that has died somewhere: the numbers of its unsent letters, by its id.
+    letters: dict[str, set[int]] = attrs.Factory(dict)
+    awaiting_letters: set[str] = attrs.Factory(set)  # those whose packets have settled
+    is_leaving: bool = False
+
+    @property
+    def settled_up_to(self) -> int | None:
+        oldest = next(iter(self.unsettled.values()), None)
+        return oldest.offset if oldest else self.position
+
+    def open(self, id: str, record: BrokerRecord) -> None:
+        self.unsettled[id] = record
+        self.size += len(record.value or b"")
+
+    def reopen(self, id: str, record: BrokerRecord, pending: Iterable[Row]) -> None:
+        """It has outlived a revoke, with units of these kinds and numbers still pending."""
+        self.open(id, record)
+        self.awaiting_letters.add(id)
+        for kind, number in pending:
+            if kind == "letter":
+                self._note_letter(id, number, is_sent=False)
+            elif kind == "packet":
+                self.awaiting_letters.remove(id)
+
+    def close(self, id: str) -> None:
+        if record := self.unsettled.pop(id, None):
+            self.size -= len(record.value or b"")
+
+    def note(self, move: Transition) -> None:
+        unit, has_settled = move.unit, move.next is None
+        if unit.state == "blocked":
+            self.blocked.add(unit.number)
+        elif self.blocked:
+            self.blocked.discard(unit.number)
+        if unit.kind == "letter":
+            self._note_letter(unit.packet_id, unit.number, is_sent=has_settled)
+        elif has_settled and unit.kind == "packet":
+            if unit.id in self.letters:
+                self.awaiting_letters.add(unit.id)
+            else:
+                self.close(unit.id)
+
+    def _note_letter(self, id: str, number: int, *, is_sent: bool) -> None:
+        if not is_sent:
+            self.letters.setdefault(id, set()).add(number)
+        elif unsent := self.letters.get(id):
+            unsent.discard(number)
+            if not unsent:
+                del self.letters[id]
+                if id in self.awaiting_letters:
+                    self.awaiting_letters.remove(id)
+                    self.close(id)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.accounts: dict[str, Account] = {}  # by the prefix of their ids
+
+    def open(self, input: str, partition: Partition) -> Account:
+        account = Account(input, partition, prefix_of(input, partition), lane_of(input, partition))
+        self.accounts[account.prefix] = account
+        return account
+
+    def committed(self, *groups: Iterable[Transition]) -> None:
+        accounts, moves = self.accounts, [move for group in groups for move in group]
+        # A letter shares the commit of the death that it reports, and must be heard of first.
+        if letters := [move for move in moves if move.unit.kind == "letter"]:
+            moves = letters + [move for move in moves if move.unit.kind != "letter"]
+        for move in moves:
+            if account := accounts.get(move.unit.id[:_PREFIX]):
+                account.note(move)
+
+    def original_of(self, unit: Unit) -> BrokerRecord | None:
+        account = self.accounts.get(unit.id[:_PREFIX])
+        return account.unsettled.get(unit.id[:_ID]) if account else None
+
+    def figures(self) -> list[Value]:
+        held = [account for account in self.accounts.values() if not account.is_leaving]
+        return [*map(_figures, sorted(held, key=lambda each: (each.input, each.partition)))]
+
+
+def _figures(account: Account) -> Value:
+    offset, end = account.settled_up_to, account.end
+    return {
+        "input": account.input,
+        "topic": account.partition[0],
+        "partition": account.partition[1],
+        "offset": offset,
+        "lag": None if offset is None or end is None else max(end, account.position or 0) - offset,
+        "unsettled": len(account.unsettled),
+        "blocked": bool(account.blocked),
+    }
