@@ -63,7 +63,12 @@ class WaitingRoom:
 
     @property
     def share(self) -> int:
-        """In bytes."""
+        """In bytes. It is large while there is room, as a fetch is a long run of one partition."""
+        has_room = sum(queue.weight for queue in self._queues.values()) <= _IN_ALL
+        return _LARGEST_SHARE if has_room else self._fair_share
+
+    @property
+    def _fair_share(self) -> int:
         return max(_SMALLEST_SHARE, min(_LARGEST_SHARE, _IN_ALL // (len(self._queues) or 1)))
 
     @property
@@ -113,9 +118,9 @@ class WaitingRoom:
         return positions
 
     def to_pause(self, progress: Mapping[Partition, Progress]) -> set[Partition]:
-        share = self.share
+        share, fair_share = self.share, self._fair_share
         for partition, queue in self._queues.items():
-            most = share // 2 if queue.is_paused else share
+            most = fair_share // 2 if queue.is_paused else share
             state = progress[partition]
             queue.is_paused = queue.weight > most or (state.is_blocked and not state.room)
         return {partition for partition, queue in self._queues.items() if queue.is_paused}

@@ -58,3 +58,16 @@ def test_partitions_take_turns_to_be_first():
     fetch(waiting, A, [0])
     fetch(waiting, B, [0])
     assert [waiting.offer(rooms(1, 1)).records[0].partition for _ in range(3)] == [0, 1, 0]
+
+
+def test_however_many_partitions_are_stuck_memory_is_bounded_and_another_flows():
+    waiting, stuck = WaitingRoom(), [("t", number) for number in range(1, 200)]
+    waiting.open([A, *stuck])
+    progress, held = dict.fromkeys([A, *stuck], Progress(None, 0, False, 0)), 0
+    for partition in stuck:
+        while partition not in waiting.to_pause(progress):
+            held += (weight := waiting.share // 2)
+            fetch(waiting, partition, [0], weight=weight)
+    assert held < 48 << 20
+    assert waiting.to_pause(progress) == set(stuck)
+    assert not waiting.is_crowded
