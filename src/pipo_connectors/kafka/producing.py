@@ -94,7 +94,7 @@ class Producing:
         """Whether the producer is of further use."""
         try:
             return not producer.flush(seconds)
-        except (KafkaException, KafkaError, SystemError) as raised:
+        except (KafkaException, KafkaError, SystemError) as raised:  # type: ignore[misc]
             # The driver goes on calling back with a fatal error pending, which then comes out
             # wrapped, or even as a bare `KafkaError`. Some reports are lost.
             fatal = raised.__cause__ if isinstance(raised, SystemError) else raised
