@@ -7,7 +7,7 @@ from pathlib import Path
 
 import attrs
 
-from pipo_connectors.catalog import CATALOG
+from pipo_connectors.catalog import BUILT_IN
 from pipo_lang.checking.blocks import COMMON_CHECKS
 from pipo_lang.checking.expectations import expectation
 from pipo_lang.model.fields import Evaluated
@@ -29,11 +29,11 @@ is bytes, or text such as `500KB` or `25MiB`.\
 """
 
 GROUPS = {
-    "Inputs": ("via", CATALOG.inputs),
-    "Taps": ("tap", CATALOG.taps),
-    "Transforms": ("transform", CATALOG.transforms),
-    "Agents": ("agent", CATALOG.agents),
-    "Outputs": ("to", CATALOG.outputs),
+    "Inputs": ("via", BUILT_IN.inputs),
+    "Taps": ("tap", BUILT_IN.taps),
+    "Transforms": ("transform", BUILT_IN.transforms),
+    "Agents": ("agent", BUILT_IN.agents),
+    "Outputs": ("to", BUILT_IN.outputs),
 }
 
 
@@ -68,7 +68,7 @@ def check_sections(described):
     rows = [(f"`{name}`", summary(check.settings)) for name, check in COMMON_CHECKS.items()]
     yield "Every output has these three, which take no `with:`."
     yield table(("`check`", "Meaning"), rows)
-    for to, output in CATALOG.outputs.items():
+    for to, output in BUILT_IN.outputs.items():
         for name, check in output.checks.items():
             yield from connector_section(f"check: {name}", check, described, f"For `to: {to}`.")
 

@@ -17,6 +17,7 @@ import attrs
 import msgspec
 
 from pipo_connectors.capabilities.folder import Folder, make_folders
+from pipo_connectors.catalog import BUILT_IN
 from pipo_lang.diagnostics import KeyPath
 from pipo_lang.errors import PipoError
 from pipo_lang.model.catalog import PROGRAM_AGENTS
@@ -28,6 +29,7 @@ __all__ = [
     "MARKER",
     "Bounds",
     "Origin",
+    "packages_in",
     "programs_in",
     "scaffold_around",
     "store_of",
@@ -77,8 +79,11 @@ def untrusted(
         if doubt := _doubt(os.path.join(folder, name), home, bounds):
             found.append((("fn",), *doubt))
             break
-    if (programs := list(programs_in(pipeline))) and (doubt := _doubt(file, home, bounds)):
-        found += [(path, f"this runs a program, and {doubt[0]}", doubt[1]) for path in programs]
+    deeds = dict.fromkeys(programs_in(pipeline), "runs a program") | dict.fromkeys(
+        packages_in(pipeline), "runs a package's code, whose reach is only declared"
+    )
+    if deeds and (doubt := _doubt(file, home, bounds)):
+        found += [(path, f"this {deed}, and {doubt[0]}", doubt[1]) for path, deed in deeds.items()]
     return found
 
 
@@ -94,6 +99,23 @@ def programs_in(pipeline: Pipeline) -> Iterator[KeyPath]:
             yield ("nodes", name, "transform")
         if node.agent in PROGRAM_AGENTS:
             yield ("nodes", name, "agent")
+
+
+def packages_in(pipeline: Pipeline) -> Iterator[KeyPath]:
+    """The path of each connector that is not built in, whether or not it is installed yet."""
+    for name, block in pipeline.named_inputs.items():
+        if block.via not in BUILT_IN.inputs:
+            yield ("input", "via") if pipeline.input else ("inputs", name, "via")
+    for name, node in pipeline.nodes.items():
+        for verb, action, known in (
+            ("tap", node.tap, BUILT_IN.taps),
+            ("transform", node.transform, BUILT_IN.transforms),
+        ):
+            if action and action not in known and not action.startswith("fn."):
+                yield ("nodes", name, verb)
+    for key, destination in (("output", pipeline.output), ("dead_letter", pipeline.dead_letter)):
+        if destination and destination.to not in BUILT_IN.outputs:
+            yield (key, "to")
 
 
 def store_of(home: Home) -> Path:

@@ -23,7 +23,7 @@ def effects(invocation: Invocation, file: str) -> None:
     """List what a pipeline can reach, and by which step. Runs no code and reads no secret.
 
     Pipo holds a step to each line marked "enforced". A line marked "declared" is only what the
-    file says: a program or a Python module can do more.
+    file says: a program, a Python module or another package's connector can do more.
 
     \b
     Examples:

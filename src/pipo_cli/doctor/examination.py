@@ -7,6 +7,7 @@ from pipo_cli.doctor.drivers import check_drivers
 from pipo_cli.doctor.engine import check_engine, check_service
 from pipo_cli.doctor.findings import Finding, problem
 from pipo_cli.doctor.folder import check_folder
+from pipo_cli.doctor.packages import check_packages
 from pipo_cli.doctor.pipelines import check_file, check_journal, check_runner
 from pipo_cli.doctor.ports import check_ports
 from pipo_cli.doctor.programs import check_programs
@@ -39,6 +40,7 @@ def examine(subject: Subject) -> Iterator[tuple[str, Finding]]:
         ("secrets", check_secrets),
         ("programs", check_programs),
         ("programs", check_drivers),
+        ("programs", check_packages),
     ):
         yield from ((area, finding) for finding in _guarded(partial(check, subject)))
 

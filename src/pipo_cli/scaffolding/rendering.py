@@ -11,7 +11,7 @@ from pipo_connectors.catalog import CATALOG
 from pipo_lang.checking import check
 from pipo_lang.errors import PipoError
 from pipo_lang.wording import quoted
-from pipo_runner.trust import MARKER, Origin, programs_in
+from pipo_runner.trust import MARKER, Origin, packages_in, programs_in
 
 __all__ = ["render"]
 
@@ -70,7 +70,7 @@ def _code_named_by(file: File) -> Iterator[str]:
         yield file.path
     elif file.path.lower().endswith(".pipo"):
         pipeline = check(file.content, CATALOG, lambda _: None).pipeline
-        if pipeline is None or any(programs_in(pipeline)):
+        if pipeline is None or any(programs_in(pipeline)) or any(packages_in(pipeline)):
             yield file.path
         if pipeline and pipeline.fn:
             yield posixpath.normpath(posixpath.join(posixpath.dirname(file.path), pipeline.fn))

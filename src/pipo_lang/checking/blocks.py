@@ -11,7 +11,7 @@ from typing import Any, Literal
 import attrs
 
 from pipo_lang.diagnostics import KeyPath
-from pipo_lang.model.catalog import Catalog, Declaration, Problem
+from pipo_lang.model.catalog import BrokenConnector, Catalog, Declaration, Problem
 from pipo_lang.model.structure import structure
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Block",
     "Verb",
     "blocks_in",
+    "breakage_of",
     "choices_for",
     "kinds_of",
 ]
@@ -103,6 +104,15 @@ def choices_for(verb: Verb, definition: Any, catalog: Catalog) -> Mapping[str, D
         "to": catalog.outputs,
     }
     return connectors[verb]
+
+
+def breakage_of(block: Block, definition: Any, catalog: Catalog) -> BrokenConnector | None:
+    """Why the block has no declaration, if its connector is installed all the same."""
+    try:
+        choices_for(block.verb, definition, catalog)[block.name]
+    except KeyError as error:
+        return error if isinstance(error, BrokenConnector) else None
+    return None
 
 
 def kinds_of(node: Mapping[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 
-from pipo_lang.checking.blocks import COMMON_CHECKS, Block, blocks_in, choices_for
+from pipo_lang.checking.blocks import COMMON_CHECKS, Block, blocks_in, breakage_of, choices_for
 from pipo_lang.checking.findings import Finding
 from pipo_lang.checking.suggestions import suggest
 from pipo_lang.checking.violations import findings_for
@@ -83,6 +83,9 @@ def _one_form_of_input(definition: dict[str, Any]) -> Iterator[Finding]:
 
 
 def _unknown_connector(block: Block, definition: Any, catalog: Catalog) -> Iterator[Finding]:
+    if broken := breakage_of(block, definition, catalog):
+        yield Finding("P002", (*block.step, block.verb), broken.message, hint=broken.hint)
+        return
     if block.verb == "check":
         known = [*COMMON_CHECKS, *(name for to in catalog.outputs.values() for name in to.checks)]
         if block.name in known:

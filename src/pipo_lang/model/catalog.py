@@ -5,7 +5,16 @@ from typing import Any, Literal, Protocol
 
 import attrs
 
-__all__ = ["PROGRAM_AGENTS", "Catalog", "Declaration", "Problem"]
+from pipo_lang.errors import PipoError
+
+__all__ = [
+    "PROGRAM_AGENTS",
+    "BrokenConnector",
+    "Catalog",
+    "Declaration",
+    "MissingConnector",
+    "Problem",
+]
 
 # These run an installed program on the user's own account, rather than call a metered API.
 PROGRAM_AGENTS = frozenset({"claude_code", "codex", "pi", "opencode"})
@@ -20,6 +29,20 @@ class Problem:
     hint: str
     path: tuple[str | int, ...] = ()  # below `with`
     at: Literal["key", "value"] = "value"
+
+
+class MissingConnector(PipoError, KeyError):
+    """A catalog may raise it for a name, so that a lookup which cannot go on can say why."""
+
+    def __init__(self, message: str, *, hint: str) -> None:
+        super().__init__("config", message, hint=hint)
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class BrokenConnector(MissingConnector):
+    """It is installed, but cannot be used."""
 
 
 class Declaration(Protocol):

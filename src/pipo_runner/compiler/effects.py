@@ -20,6 +20,7 @@ __all__ = ["Effect", "effects_of", "places_by_kind"]
 # In the order shown: what can do most harm comes first.
 _KINDS: Mapping[GrantKind, str] = {
     "python": "runs_programs",
+    "package": "runs_programs",
     "run": "runs_programs",
     "spend": "spends",
     "call": "calls_out",
@@ -55,7 +56,7 @@ class Effect:
 
 def effects_of(pipeline: Pipeline, grants: Mapping[str, Sequence[Grant]]) -> list[Effect]:
     return [
-        _effect(pipeline, step, grant)
+        _effect(pipeline, step, grant, is_built_in=all(g.kind != "package" for g in each))
         for kind in _KINDS
         for step, each in grants.items()
         for grant in each
@@ -70,7 +71,7 @@ def places_by_kind(effects: Iterable[Effect]) -> dict[str, list[str]]:
     return {kind: list(each) for kind, each in places.items()}
 
 
-def _effect(pipeline: Pipeline, step: str, grant: Grant) -> Effect:
+def _effect(pipeline: Pipeline, step: str, grant: Grant, *, is_built_in: bool) -> Effect:
     target, enforced = _in_words(grant, pipeline), grant.kind not in _ONLY_DECLARED
     if grant.kind == "spend":
         cap = pipeline.agent_budget.per_day if pipeline.agent_budget else None
@@ -82,7 +83,8 @@ def _effect(pipeline: Pipeline, step: str, grant: Grant) -> Effect:
             target += f" (or the home's agents.{node.agent}.base_url), with that provider's key"
         elif grant.kind == "run" and grant.whole:
             target += f" (or the home's agents.{node.agent}.command), which calls its own service"
-    place = _place(pipeline, step)
+    # A package's code runs inside the runner, and can go round what it is handed.
+    place, enforced = _place(pipeline, step), enforced and is_built_in
     return Effect(kind=_KINDS[grant.kind], target=target, place=place, enforced=enforced)
 
 
@@ -126,6 +128,8 @@ def _in_words(grant: Grant, pipeline: Pipeline) -> str:
             return target if whole else "any allowed variable"
         case "python":
             return f"{target} (Python, which can do all that you can)"
+        case "package":
+            return f"the package {target} (Python, which can do all that you can)"
         case "javascript":
             return f"{target} (JavaScript, with no I/O)"
         case "host":

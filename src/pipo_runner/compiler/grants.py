@@ -88,6 +88,8 @@ def _manifest_of(node: Node) -> Manifest | None:
 
 def _narrowed(manifest: Manifest, settings: dict[str, Value], parse: Parse) -> Iterator[Grant]:
     """Keep only the author's part of each target."""
+    if manifest.package:
+        yield Grant("package", manifest.package)
     for grant in manifest.grants(structure(settings, manifest.settings)):
         if grant.kind in ("call", "connect") and grant.whole:
             origins = map(_origin_of, outlines(grant.target, parse))

@@ -102,6 +102,8 @@ def _deed_of(layout: Layout, name: str) -> str | None:
     kinds = {grant.kind for grant in layout.plan.grants[name]}
     if "run" in kinds:
         return "runs a program"
+    if "package" in kinds:
+        return "runs a package's code"
     if "spend" in kinds:
         return "spends money"
     is_outward = kinds & _OUTWARD or layout.pipeline.nodes[name].tap == "emit"

@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
+from pipo_sdk.testing import InputContract, Source
 from tests.pipo_connectors.fetching.sites import HOME, Sites, html
-from tests.pipo_connectors.input_contract import InputContract, Source
 
 
 def source_of(web, via, settings, add, number_of, seconds):

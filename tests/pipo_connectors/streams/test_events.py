@@ -10,7 +10,7 @@ from pipo_runner.following import journals
 from pipo_runner.history.copying import backup
 from pipo_runner.home import Home
 from pipo_runner.journal.opening import open_for_writing
-from tests.pipo_connectors.input_contract import InputContract, Source
+from pipo_sdk.testing import InputContract, Source
 from tests.support.arrivals import RECORDING, arrivals
 from tests.support.virtual import PUSH, running, virtual_setting
 from tests.support.workspace import Workspace

@@ -5,7 +5,7 @@ import pytest
 import trio
 
 from pipo_lang.errors import PipoError
-from tests.pipo_connectors.input_contract import InputContract, Source
+from pipo_sdk.testing import InputContract, Source
 from tests.pipo_connectors.telegram.bot_api import ADA, TOKEN, refusal, set_up_bots
 from tests.support.virtual import running
 from tests.support.workspace import to_file

@@ -7,7 +7,7 @@ import trio
 
 from pipo_connectors.watch import input as watch_input
 from pipo_lang.errors import PipoError
-from tests.pipo_connectors.input_contract import InputContract, Source
+from pipo_sdk.testing import InputContract, Source
 from tests.support.sample_files import append, arrived, run_briefly
 from tests.support.virtual import running
 from tests.support.workspace import to_file, until

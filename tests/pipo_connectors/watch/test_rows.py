@@ -1,7 +1,7 @@
 import pytest
 import trio
 
-from tests.pipo_connectors.input_contract import InputContract, Source
+from pipo_sdk.testing import InputContract, Source
 from tests.support.sample_files import append, arrived, run_briefly
 from tests.support.virtual import running
 from tests.support.workspace import to_file

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pipo_lang.checking.blocks import NODE_KINDS, Block, choices_for, kinds_of
+from pipo_lang.checking.blocks import NODE_KINDS, Block, breakage_of, choices_for, kinds_of
 from pipo_lang.checking.findings import Finding
 from pipo_lang.checking.subject import Subject
 from pipo_lang.checking.suggestions import suggest
@@ -72,6 +72,8 @@ def spending_is_capped(subject: Subject) -> Iterator[Finding]:
 
 
 def _unknown_action(block: Block, subject: Subject) -> Finding:
+    if broken := breakage_of(block, subject.definition, subject.catalog):
+        return Finding("P030", (*block.step, block.verb), broken.message, hint=broken.hint)
     choices = list(choices_for(block.verb, subject.definition, subject.catalog))
     if block.verb != "agent":
         choices.append("fn.<name>")
