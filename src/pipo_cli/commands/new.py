@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -11,6 +12,8 @@ from click.core import ParameterSource
 
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.reporting import diagnostic_json, show_diagnostics, shown_path
+from pipo_cli.scaffolding.fetching import fetched
+from pipo_cli.scaffolding.git_urls import is_git_url
 from pipo_cli.scaffolding.library import all_templates, find_template
 from pipo_cli.scaffolding.next_steps import next_steps
 from pipo_cli.scaffolding.rendering import render
@@ -34,9 +37,9 @@ def _template_names(context: click.Context, _: click.Parameter, begun: str) -> l
     "--template",
     "wanted",
     default="blank",
-    metavar="NAME|DIR",
+    metavar="NAME|DIR|URL",
     shell_complete=_template_names,
-    help="One of `pipo templates`, or a folder. Default: blank.",
+    help="One of `pipo templates`, a folder or a git URL. Default: blank.",
 )
 @click.option(
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A variable of the template."
@@ -60,14 +63,17 @@ def new(
       pipo new hello
       pipo new orders --template webhook-to-sqlite --set table=orders
       pipo new audit --template ../templates/audit --dir pipelines/audit
+      pipo new audit --template https://git.example.com/team/templates.git#v2:audit
     """
     _require_name(name)
-    template = find_template(wanted, invocation.home)
-    files = render(template, name, dict(map(_setting, settings)))
+    values, home = dict(map(_setting, settings)), invocation.home
+    opened = fetched(wanted) if is_git_url(wanted) else nullcontext(find_template(wanted, home))
+    with opened as template:
+        files = render(template, name, values)
     target = Path(folder or name)
     write_scaffold(target, files)
     file = str(target / f"{name}.pipo")
-    compiled = compile_file(file, home=invocation.home)
+    compiled = compile_file(file, home=home)
     paths = sorted(each.path for each in files)
     if invocation.as_json:
         invocation.print_json(

@@ -6,6 +6,7 @@ import click
 
 from pipo_cli.invocation import Invocation, common_options
 from pipo_cli.reporting import shown_path
+from pipo_cli.scaffolding.git_urls import is_git_url
 from pipo_cli.scaffolding.library import all_templates, find_template
 from pipo_cli.scaffolding.template import DESCRIPTION, hash_of
 from pipo_lang.errors import PipoError
@@ -29,6 +30,10 @@ def trust(invocation: Invocation, target: str) -> None:
       pipo trust ./orders
     """
     home = invocation.home
+    if is_git_url(target):
+        message = "a URL cannot be trusted, since what it gives can change"
+        hint = "run `pipo new` with it, read the folder that it makes, and trust that"
+        raise PipoError("bad_request", message, hint=hint)
     is_project = os.path.exists(target) and not os.path.exists(os.path.join(target, DESCRIPTION))
     if is_project and (folder := scaffold_around(target)):
         origin = trust_scaffold(folder, home=home)

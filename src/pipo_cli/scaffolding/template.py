@@ -28,7 +28,7 @@ DESCRIPTION = "template.yaml"
 # Git's folder can hold hooks, and a marker of the template's own would vouch for its code.
 NEVER_COPIED = frozenset({".git", MARKER})
 
-Source = Literal["project", "home", "built-in", "path"]
+Source = Literal["project", "home", "built-in", "path", "git"]
 
 
 class Variable(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
