@@ -94,5 +94,6 @@ CODES: Mapping[str, Code] = MappingProxyType(
         "P082": Code("error", "Field of meta that no input keeps"),
         "P083": Code("error", "Credential kept"),
         "P084": Code("error", "One dedupe key for many records"),
+        "P085": Code("error", "Dead letters read again"),
     }
 )

@@ -133,7 +133,7 @@ def _facts(status: Value) -> Iterator[str]:
 def _partition_line(held: Value) -> str:
     lag, offset = (UNKNOWN if held[key] is None else f"{held[key]:,}" for key in ("lag", "offset"))
     line = f"{held['topic']}[{held['partition']}]: lag {lag}, settled up to offset {offset}"
-    return line + ", blocked" * held["blocked"]
+    return f"{line}, blocked" if held["blocked"] else line
 
 
 def _latency_row(node: str, figures: Value) -> list[str]:

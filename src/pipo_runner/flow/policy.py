@@ -90,7 +90,7 @@ class Policy:
     rules: Sequence[Rule] = ()
     retries: Retries = Retries()
     then: Then = "dead_letter"
-    is_then_chosen: bool = False  # by the author
+    is_then_chosen: bool = attrs.field(default=False, eq=False)  # by the author
     message: Compiled | None = None
     # What a rule function may answer at this step:
     actions: Sequence[str] = ()

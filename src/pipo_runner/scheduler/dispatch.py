@@ -122,13 +122,20 @@ class Dispatch:
 
     def _join(self, attempt: Attempt, followers: Iterator[Transition]) -> None:
         """One write keeps a lane's order, so the next in the lane may share it."""
-        placing, first = self._placing, attempt.moves[0].unit
-        for move in followers:
-            unit, size = move.unit, len(attempt.moves)
-            if _destination(unit) == _destination(first) and placing.claims.is_free(unit):
-                attempt.fill([move])
-            if len(attempt.moves) == size:
-                return
-            placing.lanes.take_follower(unit.number)
-            placing.claims.take(unit)
-            placing.room.keep(unit)
+        placing, destination = self._placing, _destination(attempt.moves[0].unit)
+        claims, take_follower, keep = placing.claims, placing.lanes.take_follower, placing.room.keep
+
+        def joining() -> Iterator[Transition]:
+            for move in followers:
+                unit = move.unit
+                if _destination(unit) != destination or not (
+                    unit.claim is None or claims.is_free(unit)
+                ):
+                    return
+                yield move  # `fill` asks for the next only once this one is in
+                take_follower(unit.number)
+                if unit.claim is not None:
+                    claims.take(unit)
+                keep(unit)
+
+        attempt.fill(joining())

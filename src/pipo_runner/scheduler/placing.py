@@ -157,7 +157,8 @@ class Placing:
 
     def _follow(self, move: Transition) -> None:
         # With its claim, it could keep waiting the very unit that it waits for.
-        self.claims.release(move.unit.number)
+        if self.claims.lines.spots:
+            self.claims.release(move.unit.number)
         self.room.forget(move.unit.number)
         self.lanes.follow(move)
 

@@ -60,6 +60,7 @@ RULES: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     error_rules.waits_take_effect,
     error_rules.multipliers_have_growing_waits,
     sink.has_its_own_target,
+    sink.is_not_read_again,
     sink.reads_a_dead_letter,
     expressions.are_valid,
     expressions.variables_are_offered,

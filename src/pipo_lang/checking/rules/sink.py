@@ -12,6 +12,7 @@ _FIELDS = ("data", "error", "meta")
 _TARGETS = {
     "file": ("file", ("path",)),
     "sqlite": ("table", ("path", "table")),
+    "postgres": ("table", ("url", "table")),
     "pipeline": ("pipeline", ("pipeline",)),
 }
 
@@ -24,9 +25,27 @@ def has_its_own_target(subject: Subject) -> Iterator[Finding]:
     target, keys = _TARGETS[sink.to]
     paths = [("dead_letter", "with", key) for key in keys]
     varies = any(s.path in paths and (s.reads("data") or s.reads("meta")) for s in subject.sites)
+    if sink.with_.get("schema") != output.with_.get("schema"):
+        return
     if not varies and all(_same(sink.with_.get(key), output.with_.get(key)) for key in keys):
         message = f"dead letters would go to the same {target} as the output's packets"
         yield Finding("P081", paths[-1], message, hint=f"give them a {target} of their own")
+
+
+def is_not_read_again(subject: Subject) -> Iterator[Finding]:
+    sink = subject.pipeline.dead_letter
+    if not sink or sink.to != "kafka":
+        return
+    topic, brokers = sink.with_.get("topic"), sink.with_.get("brokers", ())
+    for name, input_ in subject.pipeline.named_inputs.items():
+        read = input_.with_ if input_.via == "kafka" else {}
+        if topic in read.get("topics", ()) and any(b in brokers for b in read.get("brokers", ())):
+            yield Finding(
+                "P085",
+                ("dead_letter", "with", "topic"),
+                f"{quoted(name)} reads this topic, so a record that fails would come back for ever",
+                hint="give dead letters a topic of their own",
+            )
 
 
 def reads_a_dead_letter(subject: Subject) -> Iterator[Finding]:

@@ -107,6 +107,7 @@ class InputPartitions:
         room, count = self._admission.room, len(accounts)
         share = max(self._admission.capacity // count, 1)
         spare = _AHEAD - sum(len(account.unsettled) for account in accounts)
+        spare //= max(sum(account.may_have_more for account in accounts), 1)
         for account in accounts:
             is_stuck = account.blocked and not graph.order_by
             if not is_stuck and account.size < _AHEAD_BYTES // count:
@@ -139,7 +140,6 @@ class InputPartitions:
                 continue
             if id not in known:
                 account.open(id, record)
-                account.last_id = max(account.last_id or "", id)
                 opened.append(each)
                 records.append(Record(record.data, record.topic, meta=_meta(record)))
                 identities.append((id, account.lane))
@@ -164,6 +164,8 @@ class InputPartitions:
                 account.last_id = journal.last_id_with(account.prefix)
             if id <= account.last_id:
                 doubtful.append(id)
+            else:
+                account.last_id = id
         return journal.records_among(doubtful) if doubtful else {}
 
 

@@ -46,6 +46,10 @@ class Account:
         oldest = next(iter(self.unsettled.values()), None)
         return oldest.offset if oldest else self.position
 
+    @property
+    def may_have_more(self) -> bool:
+        return self.end is None or self.end > (self.position or 0)
+
     def open(self, id: str, record: BrokerRecord) -> None:
         self.unsettled[id] = record
         self.size += len(record.value or b"")
