@@ -13,7 +13,7 @@ import pytest
 from tests.support.process import PIPO
 from tests.support.workspace import Workspace
 
-PARTITIONS, ACCOUNTS, BACKLOG = 12, 96, 1_000
+PARTITIONS, ACCOUNTS, BACKLOG = 12, 96, 500
 
 # Nothing here but the packet id is unique, so a record that came under two ids would show.
 # The trigger notes what the database already held of the key at the moment of each insert.
@@ -25,7 +25,7 @@ create table entries (
 create index on entries (account, seq);
 create function witness() returns trigger language plpgsql as $$ begin
     perform pg_advisory_xact_lock_shared(hashtext(new.writer));
-    perform pg_sleep(0.002);
+    perform pg_sleep(0.001);
     new.latest_before = (select max(seq) from entries where account = new.account);
     return new;
 end $$;

@@ -78,7 +78,7 @@ class Member:
                 return Polled(self._sorted(self._messages(most_bytes)), self._ends())
             except KafkaException as error:
                 failure = self._cluster.failure(error.args[0])
-            except KafkaError as fatal:  # raised as it is, though it is no `Exception`
+            except KafkaError as fatal:  # may be raised as it is, though it is no `Exception`
                 failure = self._cluster.failure(fatal)
             raise failure
 

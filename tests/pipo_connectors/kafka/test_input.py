@@ -33,7 +33,7 @@ async def test_records_arrive_with_their_place_and_a_stop_commits_them(workspace
         {"value": '"x"'},
     ]
     kafka.produce(topic, [record | {"partition": 1} for record in records])
-    # So long that only the stop can have committed.
+    # With this, the timed commits are a second apart.
     reading = kafka.input(topic, session_timeout="45s")
     workspace.define(input=reading, nodes=WITH_META, output=to_lines())
     assert await read_all(workspace, 4) == [
