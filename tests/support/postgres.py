@@ -136,7 +136,13 @@ def postgres_server():
 
 @pytest.fixture
 def postgres(postgres_server):
-    """An empty database. Its `server` is running, whatever an earlier test did to that."""
+    """A database with an empty `public` schema. Its `server` is running."""
     if not postgres_server.is_running:
         postgres_server.start()
-    return postgres_server.new_database()
+    # To make and remove a database for each test would take longer than the tests do.
+    postgres_server.sql(
+        "select pg_terminate_backend(pid) from pg_stat_activity "
+        "where backend_type = 'client backend' and pid <> pg_backend_pid(); "
+        "drop schema public cascade; create schema public"
+    )
+    return Database(postgres_server, "postgres")

@@ -32,4 +32,4 @@ def _manifests(pipeline: Pipeline) -> Iterator[Manifest | None]:
     for node in pipeline.nodes.values():
         yield CATALOG.taps.get(node.tap or "") or CATALOG.transforms.get(node.transform or "")
     for destination in (pipeline.output, pipeline.dead_letter):
-        yield destination and CATALOG.outputs.get(destination.to)
+        yield CATALOG.outputs.get(destination.to) if destination else None

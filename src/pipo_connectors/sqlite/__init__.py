@@ -1,1 +1,1 @@
-"""The `sqlite` output and its delivery checks."""
+"""The `sqlite` output, tap, lookup and delivery checks."""

@@ -9,7 +9,7 @@ from pipo_connectors.capabilities.folder import Folder
 from pipo_connectors.failures import FailureType, StepError
 from pipo_lang.values import Value, write_json
 
-__all__ = ["BUSY_TIMEOUT_S", "Databases", "bound", "quoted"]
+__all__ = ["BUSY_TIMEOUT_S", "Databases", "bound"]
 
 BUSY_TIMEOUT_S = 5
 _MOST_OPEN = 16
@@ -30,6 +30,7 @@ _FAILURES: dict[int, tuple[FailureType, str]] = {
         "`create: true` makes a missing table",
     ),
 }
+_OF_A_QUERY = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_READONLY)
 
 
 class Databases:
@@ -47,6 +48,8 @@ class Databases:
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
             failure, hint = _FAILURES.get(code, ("io", "check the path and its permissions"))
+            if code in _OF_A_QUERY and not self._folder.writable:
+                failure, hint = "schema", "it takes one read-only query, with a param for each ?"
             raise StepError(failure, f"{path}: {error}", hint=hint) from error
 
     def close(self) -> None:
@@ -89,10 +92,6 @@ def _connect(real: str, *, writable: bool) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def bound(values: Iterable[Value]) -> list[object]:

@@ -47,7 +47,7 @@ def packet_error(error: Mapping[str, Value], then: str | None = None) -> dict[st
 
 
 def shown_write(write: Write, *, to: str) -> dict[str, Value]:
-    record = {"record": write.record} if to == "sqlite" else {}
+    record = {"record": write.record} if to in ("sqlite", "postgres") else {}
     return {"key": write.key, "to": to, "with": write.settings, **record}
 
 

@@ -24,6 +24,7 @@ const DEPOTS = new Map(
     email: postOffice,
     http: freightYard,
     pipeline: pumpHouse,
+    postgres: silos,
     sqlite: silos,
     stdout: billboard,
     telegram: postOffice,

@@ -19,11 +19,10 @@ def copies_have_own_keys(subject: Subject) -> Iterator[Finding]:
     sites = {site.path: site for site in subject.sites}
     copies = f"{quoted(source)} sends several copies of a packet to the output"
     hint = 'use "${meta.key}", or add ${meta.branch}'
-    for path in _explicit_keys(subject.pipeline.output):
-        if path not in sites or not _tells_copies_apart(sites[path]):
-            yield Finding(
-                "P026", path, f"{copies}, and this key may be the same for all", hint=hint
-            )
+    parts = list(_explicit_key(subject.pipeline.output))
+    if parts and not any(path in sites and _tells_copies_apart(sites[path]) for path in parts):
+        message = f"{copies}, and this key may be the same for all"
+        yield Finding("P026", parts[0], message, hint=hint)
     for path, site in sites.items():
         in_check = path[:2] == ("delivered", "with")
         if in_check and site.reads("meta", "packet_id") and not _tells_copies_apart(site):
@@ -36,11 +35,12 @@ def _first_fan_out(subject: Subject) -> str | None:
     return next((source for source, count in readers.items() if count > 1), None)
 
 
-def _explicit_keys(output: Output) -> Iterator[KeyPath]:
-    if output.to == "sqlite":
+def _explicit_key(output: Output) -> Iterator[KeyPath]:
+    if output.to in ("sqlite", "postgres"):
         key = output.with_.get("key", "packet_id")
-        if key in output.with_.get("columns", ()):
-            yield ("output", "with", "columns", key)
+        for column in key if isinstance(key, list) else [key]:
+            if column in output.with_.get("columns", ()):
+                yield ("output", "with", "columns", column)
     elif output.to == "http":
         for header in output.with_.get("headers", ()):
             if header.lower() == "idempotency-key":

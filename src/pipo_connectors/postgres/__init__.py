@@ -1,0 +1,1 @@
+"""The `postgres` output, tap, lookup and delivery checks."""
