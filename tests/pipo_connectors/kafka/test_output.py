@@ -54,7 +54,9 @@ async def test_keys_land_where_the_java_client_puts_them(workspace, kafka):
 async def test_a_packet_from_kafka_keeps_its_key_and_its_keys_order(workspace, kafka):
     source, topic = kafka.topic(partitions=3), kafka.topic(partitions=5)
     keys = [b"a", "é".encode(), b"\x00\xff", b"\x00\xfe", b""]
-    kafka.produce(source, [{"key": keys[n % 5], "value": str(n), "partition": n % 5 % 3} for n in range(200)])
+    kafka.produce(
+        source, [{"key": keys[n % 5], "value": str(n), "partition": n % 5 % 3} for n in range(200)]
+    )
     reading = {
         "via": "kafka",
         "with": {"brokers": kafka.brokers, "topics": [source], "group": topic},
