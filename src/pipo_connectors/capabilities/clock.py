@@ -5,6 +5,8 @@ from typing import Any, TypeVar, TypeVarTuple
 
 import trio
 
+from pipo_lang.errors import lone_error
+
 __all__ = ["Clock", "Signal"]
 
 Arguments = TypeVarTuple("Arguments")
@@ -67,6 +69,23 @@ class Clock:
         async with trio.open_nursery() as nursery:
             for task in tasks:
                 nursery.start_soon(task)
+
+    async def see_through(self, task: Callable[[], Awaitable[object]], *, grace: float) -> None:
+        """Await a task that a stop cancels only once it has had so much longer."""
+        shelter, ended = trio.CancelScope(shield=True), trio.Event()
+
+        async def watch() -> None:
+            try:
+                await ended.wait()
+            finally:
+                shelter.deadline = trio.current_time() + grace / 1000
+
+        with lone_error():
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(watch)
+                with shelter:
+                    await task()
+                ended.set()
 
     async def in_thread(
         self, job: Callable[[*Arguments], Result], *arguments: *Arguments

@@ -8,10 +8,11 @@ from pipo_connectors.capabilities.clock import Clock
 from pipo_connectors.capabilities.intake import Intake, Record
 from pipo_connectors.capabilities.trail import Trail
 from pipo_connectors.capabilities.websockets import WebSockets
+from pipo_connectors.formats.messages import message_data
 from pipo_connectors.websocket.addresses import address_of
 from pipo_connectors.websocket.manifest import WebSocketSettings, websocket_problems
 from pipo_lang.errors import PipoError
-from pipo_lang.values import JsonError, Value, as_text, read_json, size_in_bytes
+from pipo_lang.values import JsonError, as_text, size_in_bytes
 
 __all__ = ["WebSocket"]
 
@@ -78,21 +79,7 @@ class WebSocket:
         records, errors, source = [], [], self._address.origin
         for message in messages:
             try:
-                records.append(Record(_data(message, self._settings.parse), source))
+                records.append(Record(message_data(message, self._settings.parse), source))
             except JsonError as error:
                 errors.append(error)
         return records, errors
-
-
-def _data(message: str | bytes, parse: str) -> Value:
-    if parse != "text":
-        try:
-            return read_json(message)
-        except JsonError:
-            if parse == "json":
-                raise
-    if isinstance(message, str):
-        return message
-    if parse == "text":
-        return message.decode(errors="replace")
-    return {"base64": base64.b64encode(message).decode(), "size": len(message)}

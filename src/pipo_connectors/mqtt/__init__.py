@@ -1,0 +1,1 @@
+"""The `mqtt` input, output and tap."""
