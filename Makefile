@@ -22,10 +22,17 @@ EXTENSION_TOOLS := $(EXTENSION)/node_modules/.installed
 # VS Code in a browser, in which the extension is tested.
 CODE_SERVER := 4.114.0
 
+# An S3 server, which Debian does not have.
+SEAWEEDFS := 4.18
+
+# The example connector is installed beside Pipo's wheel, where no other test can see it.
+EXAMPLE := $(CURDIR)/.venv-example
+
 NPM_INSTALL := npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel error
 
 .PHONY: install schemathesis mcp-conformance webui-tools webui-types demo test lint lint-webui \
-	format format-webui bench soak vscode vscode-tools lint-vscode format-vscode code-server
+	format format-webui bench soak vscode vscode-tools lint-vscode format-vscode code-server \
+	servers seaweedfs test-example
 
 install: $(READY)
 
@@ -64,6 +71,21 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
+
+test-example:
+	$(PYTHON) -m venv --clear $(EXAMPLE)
+	$(EXAMPLE)/bin/pip install --quiet --disable-pip-version-check '.[testing]' ./connector-example
+	cd connector-example && $(EXAMPLE)/bin/pytest
+
+servers: seaweedfs
+	.ci/install-servers
+
+seaweedfs: .seaweedfs/.installed-$(SEAWEEDFS)
+
+.seaweedfs/.installed-$(SEAWEEDFS):
+	micromamba create --quiet --yes --prefix $(CURDIR)/.seaweedfs --channel conda-forge \
+		seaweedfs=$(SEAWEEDFS)
+	touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .
