@@ -80,6 +80,7 @@ def assert_same(value, expected):
         ),
         ("log<input output<log", None, "log<input log_2<log output<log_2"),
         ("a<log output<input", None, "log_2<input a<log output<log_2"),
+        ("a<input@log output<a", {"step": "input"}, "log_2<input a<log_2@log output<a"),
         ("a<input output", None, "a<input log<a output<log"),
     ],
 )
@@ -134,6 +135,28 @@ def test_a_new_route_feeds_on_from_each_branch(run):
 )
 def test_inputs_are_added_and_the_output_is_replaced(run, before, offer, after):
     assert_same(run("addStep", parsed(before), offer, None)["value"], parsed(after))
+
+
+def test_what_agents_may_edit_follows_the_input_into_inputs_and_back(run):
+    one = pipeline("output<input") | {"agent": {"edit": ["input.validate", "input", "nodes.input"]}}
+    two = run("addStep", one, PUSH, None)["value"]
+    assert two["agent"]["edit"] == ["inputs.input.validate", "inputs.input", "nodes.input"]
+    assert_same(run("removeStep", two, "push"), one)
+
+
+@pytest.mark.parametrize("path", ["inputs.*.validate", "inputs", "input", "*.validate"])
+def test_inputs_stay_named_where_a_lone_input_would_change_what_agents_may_edit(run, path):
+    two = parsed("inputs: {input: {via: push}, b: {via: push}}") | {"agent": {"edit": [path]}}
+    assert_same(run("removeStep", two, "b"), two | {"inputs": {"input": {"via": "push"}}})
+
+
+def test_each_further_http_input_gets_a_path_of_its_own(run, engine):
+    offers = run("offersOf", engine.get("/builder/catalog"))
+    [http] = [each for each in offers if (each["kind"], each["uses"]) == ("input", "http")]
+    value = {"pipo": 1} | pipeline("output<input")
+    for _ in range(3):
+        value = run("addStep", value, http, None)["value"]
+    assert engine.post("/builder/check", pipeline=value)["ok"]
 
 
 @pytest.mark.parametrize("offer", [LOG, ROUTE, PUSH])
@@ -211,6 +234,7 @@ def test_a_branch_takes_its_wires_with_it(run):
     assert_same(run("removeBranch", before, "r", "x"), pipeline(fewer))
     assert "already" in run("renameBranch", before, "r", "x", "xy")
     assert "a letter" in run("renameBranch", before, "r", "x", "a.b")
+    assert "keeps its place" in run("renameBranch", pipeline("r<input:x,404"), "r", "404", "y")
     assert "needs a branch" in run("removeBranch", pipeline(fewer), "r", "xy")
 
 

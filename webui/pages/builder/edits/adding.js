@@ -2,7 +2,8 @@
 
 import { modelOf, portsOf } from "../../../graph/model.js";
 import { fedBy, refed, written } from "./feeding.js";
-import { freshName, mappingOf, renamedKey, withKey, without } from "./mappings.js";
+import { withNamedInputs } from "./inputs.js";
+import { changedAt, freshName, mappingOf, withKey, without } from "./mappings.js";
 import { bodyOf } from "./offers.js";
 import { changeStep, entriesOf, stepsOf } from "./steps.js";
 
@@ -25,8 +26,12 @@ export function addStep(value, offer, at) {
   const [pipeline, steps] = [mappingOf(value), stepsOf(value)];
   if (offer.kind === "output") return { value: withOutput(pipeline, steps, offer), id: "output" };
   const isFirstInput = offer.kind === "input" && !steps.some(({ kind }) => kind === "input");
-  // A `from` that names a missing step must not come to mean the new one.
-  const named = steps.flatMap(({ id, from }) => [id, ...from.map(({ node }) => node)]);
+  // A `from` or a loop that names a missing step must not come to mean the new one.
+  const named = steps.flatMap(({ id, from, loop }) => [
+    id,
+    loop?.back_to ?? id,
+    ...from.map(({ node }) => node),
+  ]);
   const id = isFirstInput ? "input" : freshName(offer.uses ?? offer.kind, named);
   const body = bodyOf(offer, id);
   if (offer.kind === "input") return { value: withInput(pipeline, steps, id, body), id };
@@ -83,10 +88,11 @@ function withInput(pipeline, steps, id, body) {
   if (first === id) {
     return withKey(without(changed, "inputs"), "input", body, ["nodes", "output", ...AFTER_OUTPUT]);
   }
-  if ("inputs" in changed) return withKey(changed, "inputs", withKey(changed.inputs, id, body));
-  // Under its old name, so that every `from` and `meta.input` keeps its meaning.
-  const inputs = { input: changed.input, [id]: body };
-  return withKey(renamedKey(changed, "input", "inputs"), "inputs", inputs);
+  // Two http inputs cannot share a path.
+  const isRival =
+    body.via === "http" && steps.some((it) => it.kind === "input" && it.uses === "http");
+  const own = isRival ? withKey(body, "with", withKey(body.with, "path", `/${id}`)) : body;
+  return changedAt(withNamedInputs(changed), ["inputs"], (inputs) => withKey(inputs, id, own));
 }
 
 /** Of the old output, all stays that the new one can do too.

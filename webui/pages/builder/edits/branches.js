@@ -23,6 +23,10 @@ export function renameBranch(value, route, from, to) {
   if (from === to) return mappingOf(value);
   const { path, branches } = stepNamed(value, route);
   requireFree(to, branches);
+  // Its place among the others is not known here, and the first branch that fits wins.
+  if (/^\d+$/.test(from) && branches.length > 1) {
+    throw new Refusal("Rename a branch that is a number in the YAML, where it keeps its place.");
+  }
   const renamed = changedAt(value, [...path, "route"], (was) => renamedKey(was, from, to));
   return refed(renamed, (entry) => entry === `${route}.${from}` && [`${route}.${to}`]);
 }

@@ -1,7 +1,8 @@
 // Take a block out, and close the gap that it leaves.
 
 import { refed, written } from "./feeding.js";
-import { changedAt, renamedKey, withKey, without } from "./mappings.js";
+import { withLoneInput } from "./inputs.js";
+import { changedAt, withKey, without } from "./mappings.js";
 import { changeStep, isNode, stepNamed, stepsOf, upstreamOf } from "./steps.js";
 
 /** @import { Mapping } from "./mappings.js" */
@@ -50,9 +51,7 @@ function feeds(parent, child) {
 /** This undoes what adding did to the sections, too. @param {Mapping} value @param {Step} step */
 function withoutStep(value, { path: [section, id] }) {
   const rest = id === undefined ? {} : without(value[section], id);
-  const left = Object.keys(rest);
-  if (!left.length) return without(value, section);
-  const isLoneInput = section === "inputs" && left.join() === "input" && !("input" in value);
-  if (isLoneInput) return withKey(renamedKey(value, "inputs", "input"), "input", rest.input);
-  return withKey(value, section, rest);
+  if (!Object.keys(rest).length) return without(value, section);
+  const fewer = withKey(value, section, rest);
+  return section === "inputs" ? withLoneInput(fewer) : fewer;
 }
