@@ -5,7 +5,7 @@ import itertools
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import MARKUP, tab
+from tests.support.browser import MARKUP, PHONE, tab
 from tests.support.workbench import Workbench, builder_engine, written
 
 SOURCE = """\
@@ -21,6 +21,11 @@ nodes:
 output: {from: note, to: stdout}
 """
 WIDE = {"width": 1700, "height": 900}
+COUNT_RENDERS = """(stage) => {
+  const render = stage.render.bind(stage);
+  window.renders = 0;
+  stage.render = () => (window.renders++, render());
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +112,7 @@ def test_the_search_finds_by_name_or_description_and_enter_adds(ui, bench):
     search.fill("row table")
     expect(ui.button("Add map transform")).to_have_count(0)
     expect(ui.button("Add sqlite output")).to_be_visible()
-    search.fill("sqlite")
+    search.fill("sqlite output")
     search.press("Enter")
     search.press("Backspace")
     assert bench.value["output"]["to"] == "sqlite"
@@ -186,9 +191,7 @@ def test_blocks_that_were_moved_make_room_for_a_new_one(ui, bench):
 
 
 def test_a_wire_held_at_the_rim_brings_far_blocks_into_view(ui, engine):
-    chain = "".join(f"  n{nth + 1}: {{from: n{nth}, tap: log}}\n" for nth in range(9))
-    nodes = f"nodes:\n  n0: {{from: input, tap: log}}\n{chain}"
-    bench = opened(ui, engine, f"input: {{via: push}}\n{nodes}output: {{from: n9, to: stdout}}\n")
+    bench = opened(ui, engine, chain_of(12))
     frame = ui.page.locator("pipo-canvas").bounding_box()
     expect(bench.block("n9")).not_to_be_in_viewport()
     hold(
@@ -196,6 +199,55 @@ def test_a_wire_held_at_the_rim_brings_far_blocks_into_view(ui, engine):
         (frame["x"] + frame["width"] - 8, middle(bench.block("n0"))[1]),
     )
     expect(bench.block("output")).to_be_in_viewport(ratio=0.99)
+
+
+def chain_of(length):
+    ids = ["input", *(f"n{nth}" for nth in range(length - 2))]
+    nodes = "".join(f"  {b}: {{from: {a}, tap: log}}\n" for a, b in itertools.pairwise(ids))
+    return f"input: {{via: push}}\nnodes:\n{nodes}output: {{from: {ids[-1]}, to: stdout}}\n"
+
+
+def on_stage(ui, engine, source, stage):
+    bench = opened(ui, engine, source)
+    ui.button(stage).click()
+    expect(bench.block("input")).to_be_visible()
+    return bench
+
+
+@pytest.mark.parametrize("stage", ["Graph", "City"])
+def test_a_long_pipeline_opens_at_its_beginning_and_large_enough_to_read(ui, engine, stage):
+    bench = on_stage(ui, engine, chain_of(8), stage)
+    assert ui.page.locator("pipo-viewport").evaluate("it => it.scale") >= 0.65
+    expect(bench.block("input")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_view_that_nobody_moved_follows_the_window(ui, bench):
+    drawing = ui.page.locator("pipo-viewport .drawing")
+    fitted = drawing.get_attribute("style")
+    bench.block("output").click()
+    ui.page.set_viewport_size(PHONE)
+    expect(drawing).not_to_have_attribute("style", fitted)
+    ui.page.set_viewport_size(WIDE)
+    expect(drawing).to_have_attribute("style", fitted)
+
+
+@pytest.mark.parametrize("stage", ["Graph", "City"])
+def test_an_edit_that_changes_nothing_drawn_leaves_the_stage_alone(ui, engine, stage):
+    bench = on_stage(ui, engine, SOURCE, stage)
+    ui.page.locator("pipo-board, pipo-city").evaluate(COUNT_RENDERS)
+    bench.draft("draft.edit((value) => ({ ...value, description: 'new' }))")
+    if stage == "City":
+        bench.draft("draft.type(draft.source.replace('> 9', '> 8'))")
+    assert "new" in bench.source
+    assert ui.page.evaluate("window.renders") == 0
+    bench.block("note").click()
+    assert ui.page.evaluate("window.renders")
+
+
+def test_the_graph_loads_nothing_of_the_city(ui, bench):
+    loaded = ui.page.evaluate("performance.getEntriesByType('resource').map(({ name }) => name)")
+    assert any("/graph/board/" in each for each in loaded)
+    assert not any("/city/" in each for each in loaded)
 
 
 def test_the_same_gestures_edit_in_the_city_which_is_remembered(ui, bench):

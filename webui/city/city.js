@@ -23,7 +23,6 @@ useStyles(import.meta.url);
 
 const CAR_EVERY_MS = 6000;
 const RING = 47;
-const READABLE = 0.55;
 const TOO_LARGE = `The City has room for ${MOST.nodes} blocks and ${MOST.edges} wires. Choose Graph to see this pipeline.`;
 
 export class City extends Stage {
@@ -102,7 +101,6 @@ export class City extends Stage {
     ]);
     const viewport = h("pipo-viewport", {
       ".label": this.label,
-      ".readable": this.isEditable ? READABLE : undefined,
       ".size": this.town.size,
       ".content": content,
       ".sought": selectorOf(this.selection),
@@ -144,7 +142,7 @@ export class City extends Stage {
     );
   }
 
-  /** Typing in a block's settings gives a new model, but the same town.
+  /** Typing a block's label gives a new model, but the same town.
    * @param {import("../graph/model.js").Model} model */
   #plan(model) {
     const planned = JSON.stringify([

@@ -72,7 +72,7 @@ export function siteOf(block, { height, art }, { at, marks, look, isEditable }) 
       h("span.for-screen-readers", null, nameOfStep(block)),
       art,
       h("div.nameplate", { class: problems?.tone, "aria-hidden": true }, [
-        h("strong", null, shortened(block.label, MOST_LETTERS)),
+        h("strong", { class: { long: isLong } }, shortened(block.label, MOST_LETTERS)),
         !isLong && h("small", null, marks.caption ?? caption),
         alarm && h("span.alarm", { class: alarm.tone }, alarm.short),
       ]),

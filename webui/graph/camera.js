@@ -21,10 +21,10 @@ export function fitted(drawing, frame, least = 0) {
 }
 
 /** All of it if that can be read, and else its beginning.
- * @param {Size} drawing @param {Size} frame @param {number} [readable] the least scale for that */
-export function opening(drawing, frame, readable = READABLE) {
+ * @param {Size} drawing @param {Size} frame */
+export function opening(drawing, frame) {
   const whole = fitted(drawing, frame);
-  return whole.scale >= readable ? whole : fitted(drawing, frame, COMFORTABLE);
+  return whole.scale >= READABLE ? whole : fitted(drawing, frame, COMFORTABLE);
 }
 
 /** @param {Camera} camera @param {number} factor @param {Point} still in the frame

@@ -19,8 +19,6 @@ export class Viewport extends Component {
   /** @type {Size} */
   size = { width: 1, height: 1 };
   label = "Drawing";
-  /** The least scale at which all of it is shown at first. @type {number | undefined} */
-  readable;
   /** A selector for what should be in view. It is sought whenever it changes. */
   sought = "";
   /** @type {Camera} */
@@ -29,6 +27,8 @@ export class Viewport extends Component {
   #frame = { width: 0, height: 0 };
   /** Until someone moves it, the drawing follows the size of the frame. */
   #isMoved = false;
+  /** It has moved to show something, and stays there until the frame changes. */
+  #isHeld = false;
   #found = "";
 
   /** @override @param {AbortSignal} signal */
@@ -37,6 +37,7 @@ export class Viewport extends Component {
     const observer = new ResizeObserver(([{ contentRect }]) => {
       this.#frame = { width: contentRect.width, height: contentRect.height };
       this.#found = "";
+      this.#isHeld = false;
       // Changing the height from within an observer would be an error.
       requestAnimationFrame(() => this.drawn());
     });
@@ -71,7 +72,7 @@ export class Viewport extends Component {
     this.style.setProperty("--natural-height", `${height}px`);
     // The observer has yet to report that height, and a drawing that has moved would keep the old.
     if (this.sought !== this.#found) this.#frame.height = this.clientHeight;
-    if (!this.#isMoved) this.#show(opening(this.size, this.#frame, this.readable));
+    if (!this.#isMoved && !this.#isHeld) this.#show(opening(this.size, this.#frame));
     if (this.sought === this.#found) return;
     this.#found = this.sought;
     const sought = this.sought && this.querySelector(this.sought);
@@ -104,7 +105,10 @@ export class Viewport extends Component {
     const corner = this.#inFrame(box);
     const x = shiftToShow(corner.x, box.width, this.#frame.width);
     const y = shiftToShow(corner.y, box.height, this.#frame.height);
-    if (x || y) this.pan(x, y);
+    if (!x && !y) return;
+    const camera = { ...this.#camera, x: this.#camera.x + x, y: this.#camera.y + y };
+    this.#isHeld = true;
+    this.#show(kept(camera, this.size, this.#frame));
   }
 
   /** @param {Point} point in the window @returns {Point} in the drawing */

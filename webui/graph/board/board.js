@@ -19,8 +19,6 @@ import { entryOf, portAt, reaching, rewired } from "./lines.js";
 
 useStyles(import.meta.url);
 
-// Whoever wires blocks needs to see both ends more than the small print.
-const READABLE = 0.5;
 const NUDGE = 16;
 /** A card that is let go this close to level with another is made level with it. */
 const SNAP = 8;
@@ -50,7 +48,6 @@ class Board extends Stage {
     return h("pipo-viewport", {
       class: { aiming: this.aim },
       ".label": "Blocks and wires",
-      ".readable": READABLE,
       ".size": this.#size,
       ".content": content,
       ".sought": selectorOf(this.selection),

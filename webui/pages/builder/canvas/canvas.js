@@ -47,8 +47,9 @@ export class Canvas extends Component {
   #rim = new Rim(() => this.update());
   /** @type {Plan} */
   #plan = { nodes: [], edges: [] };
-  /** @type {{ value?: unknown, shape?: string, file?: string }} */
+  /** @type {{ value?: unknown, shape?: string, file?: string, isCity?: boolean }} */
   #planned = {};
+  #marked = { shape: "", marks: new Map() };
   #isCut = false;
 
   get stage() {
@@ -67,13 +68,14 @@ export class Canvas extends Component {
 
   /** @override */
   render() {
-    this.#replan();
-    const { file, selection, diagnostics, trial } = this.draft;
+    const isCity = chosenStage("builder") === "city";
+    this.#replan(isCity);
+    const { file, selection, trial } = this.draft;
     const props = {
       ".model": this.#plan,
       ".placesKey": file,
       ".selection": selection,
-      ".marks": marksOf(this.#plan, diagnostics, trial?.outcomes),
+      ".marks": this.#marks(),
       ".taken": trial?.edges ?? NO_EDGES,
       ".isEditable": true,
       ".aim": this.aim,
@@ -86,10 +88,10 @@ export class Canvas extends Component {
         stageSwitch("builder", () => this.#wiring?.end()),
         this.#isCut && h("small", null, `The first ${MOST_NODES} blocks`),
         h("span.grow"),
-        selection && tool(`Remove ${selection.edge ? "wire" : "block"}`, () => this.#remove()),
+        selection && tool(`Delete ${selection.edge ? "wire" : "block"}`, () => this.#remove()),
         tool("Tidy up", () => this.stage?.tidy()),
       ]),
-      chosenStage("builder") === "city" ? lazy(CITY, props) : h("pipo-board.block", props),
+      isCity ? lazy(CITY, props) : h("pipo-board.block", props),
       h("div.guidance", { role: "status" }, this.#guidance()),
     ];
   }
@@ -134,15 +136,16 @@ export class Canvas extends Component {
     this.update({ aim });
   }
 
-  /** The stage is handed a new model only when the drawing would differ. */
-  #replan() {
+  /** The stage is handed a new model only when the drawing would differ. A building shows no
+   * settings. @param {boolean} isCity */
+  #replan(isCity) {
     const { value, file } = this.draft;
     const was = this.#planned;
     if (was.file && was.file !== file) copyPlaces(was.file, file);
-    if (value === was.value && file === was.file) return;
-    const { nodes, edges } = planOf(value);
+    if (value === was.value && file === was.file && isCity === was.isCity) return;
+    const { nodes, edges } = planOf(value, { hasGists: !isCity });
     const shape = writeJson([file, nodes, edges]);
-    this.#planned = { value, shape, file };
+    this.#planned = { value, shape, file, isCity };
     if (shape === was.shape) return;
     const shown = nodes.slice(0, MOST_NODES);
     const ids = new Set(shown.map(({ id }) => id));
@@ -150,6 +153,14 @@ export class Canvas extends Component {
     this.#plan = { nodes: shown, edges: edges.filter((it) => ids.has(it.from) && ids.has(it.to)) };
     this.#isCut = shown.length < nodes.length;
     if (this.#wiring?.isWaiting) this.#wiring.end();
+  }
+
+  /** The same map for as long as it says the same. */
+  #marks() {
+    const marks = marksOf(this.#plan, this.draft.diagnostics, this.draft.trial?.outcomes);
+    const shape = JSON.stringify([...marks]);
+    if (shape !== this.#marked.shape) this.#marked = { shape, marks };
+    return this.#marked.marks;
   }
 
   #guidance() {

@@ -10,13 +10,13 @@ import { stepsOf } from "./steps.js";
 const LONGEST_GIST = 120;
 
 /** @param {unknown} value @returns {Plan} */
-export function planOf(value) {
+export function planOf(value, { hasGists = true } = {}) {
   const steps = stepsOf(value);
   const { nodes, edges } = modelOf(steps);
   const filled = steps.map((step, nth) => ({
     ...nodes[nth],
     branches: step.branches,
-    gists: gistsOf(step).map((gist) => gist.slice(0, LONGEST_GIST)),
+    gists: hasGists ? gistsOf(step).map((gist) => gist.slice(0, LONGEST_GIST)) : [],
   }));
   return { nodes: filled, edges };
 }
