@@ -78,7 +78,8 @@ class Member:
                 return Polled(self._sorted(self._messages(most_bytes)), self._ends())
             except KafkaException as error:
                 failure = self._cluster.failure(error.args[0])
-            except KafkaError as fatal:  # may be raised as it is, though it is no `Exception`
+            # A fatal error may be raised as it is, though it is no `Exception`.
+            except KafkaError as fatal:  # type: ignore[misc]
                 failure = self._cluster.failure(fatal)
             raise failure
 
@@ -89,7 +90,7 @@ class Member:
             if "_consumer" in vars(self):
                 with suppress(KafkaException):
                     self._store(settled)
-                with suppress(KafkaException, KafkaError):
+                with suppress(KafkaException, KafkaError):  # type: ignore[arg-type]
                     self._consumer.close()
 
     def _messages(self, most_bytes: int) -> list[Any]:
