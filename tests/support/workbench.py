@@ -71,6 +71,9 @@ class Workbench:
             self.page.get_by_role("group", name="Panels").get_by_role("button", name=name).click()
         return panel
 
+    def setting(self, name):
+        return self.panel("Settings").get_by_label(name, exact=True)
+
     @property
     def text(self):
         return self.panel("YAML").get_by_role("textbox")

@@ -16,14 +16,10 @@ def engine(browser, tmp_path_factory):
         yield engine
 
 
-def setting(bench, name):
-    return bench.panel("Settings").get_by_label(name, exact=True)
-
-
 def add(bench, offer, id):
     bench.ui.button(f"Add {offer}").click()
-    setting(bench, "Id").fill(id)
-    setting(bench, "Id").press("Enter")
+    bench.setting("Id").fill(id)
+    bench.setting("Id").press("Enter")
     expect(bench.block(id)).to_be_attached()
 
 
@@ -32,13 +28,13 @@ def build(bench):
     ui = bench.ui
     ui.button("Add push input").click()
     ui.button("Add file output").click()
-    setting(bench, "path").fill("./out.jsonl")
+    bench.setting("path").fill("./out.jsonl")
     add(bench, "route step", "size")
-    setting(bench, "Condition of match").fill("data.n > 10")
+    bench.setting("Condition of match").fill("data.n > 10")
     add(bench, "map transform", "mark")
-    setting(bench, "data").fill("big ${data.n}")
-    setting(bench, "Add on_error retry").click()
-    setting(bench, "on_error retry").fill("2")
+    bench.setting("data").fill("big ${data.n}")
+    bench.setting("Add on_error retry").click()
+    bench.setting("on_error retry").fill("2")
     add(bench, "log tap", "note")
     ui.button("Fit").click()
     ui.button("Wire from mark").click()
@@ -82,7 +78,7 @@ def test_a_pipeline_is_built_tried_started_and_changed_live(ui, engine, stage):
 
     page.get_by_role("link", name="Edit").click()
     bench.block("size").click()
-    setting(bench, "Condition of match").fill("data.n > 100")
+    bench.setting("Condition of match").fill("data.n > 100")
     ui.button("Apply live").click()
     expect(page.locator("dialog ins")).to_contain_text("data.n > 100")
     ui.button("Apply").click()

@@ -11,6 +11,8 @@ class Fields extends Component {
   except = [];
   /** A field that is cleared stays where it is. @type {Set<string>} */
   #shown = new Set();
+  /** The schema's keys. Under another schema, the cleared fields go. */
+  #known = "";
   /** Keys as the document had them, so that one that comes back has its old place. @type {string[]} */
   #written = [];
   /** @type {string | undefined} */
@@ -23,6 +25,7 @@ class Fields extends Component {
     const { place, except } = this;
     const { properties = {}, required = [], "x-shown": usual = [] } = place.schema;
     const known = Object.keys(properties);
+    if (known.join() !== this.#known) [this.#known, this.#shown] = [known.join(), new Set()];
     const present = Object.keys(isMapping(place.value) ? place.value : {});
     if (present.some((key) => !this.#written.includes(key))) this.#written = present;
     if (this.#removed !== undefined && !present.includes(this.#removed)) {

@@ -49,6 +49,12 @@ export function inside(place, key, order = Object.keys(place.schema.properties ?
   };
 }
 
+/** A place whose key must stay, even while it is empty.
+ * @param {Place} place @param {unknown} empty @returns {Place} */
+export function lasting(place, empty) {
+  return { ...place, set: (value, typedAt) => place.set(value ?? empty, typedAt) };
+}
+
 /** A place that belongs to no document.
  * @param {string} name @param {unknown} value @param {Place["set"]} set @param {Schema} [schema]
  * @returns {Place} */

@@ -4,9 +4,8 @@ import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
 import { useStyles } from "../../core/styles.js";
 import { count } from "../../core/wording.js";
-import { acting } from "../../parts/actions.js";
 import { badge, emoji, prose } from "../../parts/text.js";
-import { toast } from "../../parts/toasts.js";
+import { fixButtons } from "./fixes.js";
 
 /** @import { Diagnostic, Draft } from "./draft.js" */
 
@@ -36,16 +35,10 @@ class Problems extends Component {
 
   /** @param {Diagnostic} diagnostic */
   #item(diagnostic) {
-    const { severity, code, message, hint, line, step, fixes } = diagnostic;
+    const { severity, code, message, hint, line, step } = diagnostic;
     const place = step ? `${step} · line ${line}` : `line ${line}`;
-    const offers = fixes.map(({ title }, nth) => {
-      const onclick = acting(() => this.#fix(diagnostic, nth));
-      return h(
-        "button.small",
-        { type: "button", onclick },
-        emoji("🔧"),
-        h("span", null, prose(title)),
-      );
+    const offers = fixButtons(this.draft, diagnostic, () => {
+      if (document.activeElement === document.body) this.focus({ preventScroll: true });
     });
     return h("li", { class: { chosen: !!step && step === this.draft.selection?.step } }, [
       h("button.quiet.finding", { type: "button", onclick: () => this.draft.reveal(diagnostic) }, [
@@ -56,13 +49,6 @@ class Problems extends Component {
       ]),
       offers.length > 0 && h("div.row", null, offers),
     ]);
-  }
-
-  /** @param {Diagnostic} diagnostic @param {number} nth */
-  async #fix(diagnostic, nth) {
-    const created = await this.draft.fix(diagnostic, nth);
-    if (created.length) toast(`Created ${created.join(", ")}`);
-    if (document.activeElement === document.body) this.focus({ preventScroll: true });
   }
 }
 

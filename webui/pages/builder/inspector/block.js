@@ -4,7 +4,7 @@ import { ApiError } from "../../../core/api.js";
 import { h } from "../../../core/dom.js";
 import { naming } from "../../../forms/naming.js";
 import { fieldOf, problemsShown } from "../../../forms/pieces.js";
-import { inside, problemsIn } from "../../../forms/place.js";
+import { inside, lasting } from "../../../forms/place.js";
 import { looksOf } from "../../../graph/looks.js";
 import { portsOf } from "../../../graph/model.js";
 import { Mistake } from "../../../parts/actions.js";
@@ -33,12 +33,10 @@ export function blockView(draft, step) {
   const connectors = connectorsFor(draft, step);
   const found = path.reduce((place, key) => unnamed(place, key), root);
   const schema = formOf(draft, step);
-  const body = {
-    ...found,
-    schema,
-    set: /** @type {Place["set"]} */ (it, at) => found.set(it ?? {}, at),
-  };
+  const body = lasting({ ...found, schema }, {});
   const [verb, looks] = [verbOf(step), looksOf(step)];
+  // Without this key, it would be another kind of block.
+  const defining = lasting(inside(body, verb), kind === "route" ? {} : "");
   const settings = unnamed(body, "with", connectors?.[uses ?? ""]?.with ?? NO_SETTINGS);
   const hasSettings = Object.keys(settings.schema.properties).length > 0 || "with" in step.body;
   const hasPolicy = "on_error" in schema.properties;
@@ -58,13 +56,13 @@ export function blockView(draft, step) {
       isNode(step) && fieldOf(labelOf(body), { title: "Label" }),
       connectors && [
         picker("Connector", connectors, uses, choose),
-        problemsShown(problemsIn(body, verb)),
+        problemsShown(defining.problems),
       ],
       kind === "agent" && readiness(draft, uses),
-      kind === "filter" && fieldOf(inside(body, "filter"), { title: "filter" }),
+      kind === "filter" && fieldOf(defining, { title: "filter" }),
     ),
     kind === "route" &&
-      section("Branches", h("pipo-branches", { ".draft": draft, ".place": inside(body, "route") })),
+      section("Branches", h("pipo-branches", { ".draft": draft, ".place": defining })),
     hasSettings && section("Settings", fieldOf(settings, { key: `${uses}` })),
     section(
       kind === "input" ? "What gets in" : "Flow",

@@ -12,7 +12,7 @@ import {
   problemsShown,
   tool,
 } from "../../../forms/pieces.js";
-import { inside, lone } from "../../../forms/place.js";
+import { inside, lasting, lone } from "../../../forms/place.js";
 import { toastError } from "../../../parts/toasts.js";
 import { addBranch, removeBranch, renameBranch } from "../edits/branches.js";
 import { mappingOf } from "../edits/mappings.js";
@@ -61,7 +61,8 @@ class Branches extends Component {
   #branch(names, nth) {
     const [{ place }, name] = [this, names[nth]];
     const key = this.#keys.get(name) ?? 0;
-    const own = inside(place, name);
+    // Without its key, a branch would lose its wires.
+    const own = lasting(inside(place, name), "");
     const rename = (/** @type {string} */ to) => {
       const refusal = this.#edit((value, route) => renameBranch(value, route, name, to));
       if (!refusal) this.#keys.set(to, key);
@@ -73,10 +74,8 @@ class Branches extends Component {
     };
     const move = (/** @type {number} */ to) =>
       place.set(Object.fromEntries(moved(Object.entries(place.value), nth, to)));
-    // Without its key, a branch would lose its wires.
-    const set = /** @type {typeof own.set} */ (value, typedAt) => own.set(value ?? "", typedAt);
     return fieldOf(
-      { ...own, name: `Condition of ${name}`, set },
+      { ...own, name: `Condition of ${name}` },
       {
         key,
         title: naming(`Name of branch ${nth + 1}`, name, rename),

@@ -58,7 +58,7 @@ export function dataView({ samples, samplesError }, { id, kind }, target) {
       : h(
           "small",
           null,
-          why ? [prose(why), ". A test's sample and stubs show here."] : "Working it out…",
+          why ? [prose(why), ". Give a sample or a stub under Dry run."] : "Working it out…",
         ),
   );
 }

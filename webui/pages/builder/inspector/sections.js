@@ -2,10 +2,11 @@
 
 import { h } from "../../../core/dom.js";
 import { inside, lone } from "../../../forms/place.js";
-import { acting, field } from "../../../parts/actions.js";
+import { field } from "../../../parts/actions.js";
 import { emoji, prose } from "../../../parts/text.js";
 import { valueAt } from "../../../values/paths.js";
 import { mappingOf } from "../edits/mappings.js";
+import { fixButtons } from "../fixes.js";
 
 /** @import { Content } from "../../../core/dom.js" */
 /** @import { Extras, Place, Schema } from "../../../forms/place.js" */
@@ -93,16 +94,10 @@ export function picker(label, connectors, chosen, choose) {
 
 /** @param {Draft} draft @param {Diagnostic} diagnostic */
 function explanation(draft, diagnostic) {
-  const { message, hint, fixes } = diagnostic;
+  const { message, hint } = diagnostic;
   return [
     h("strong", null, prose(message)),
     hint && h("span", null, prose(hint)),
-    fixes.map(({ title }, nth) =>
-      h(
-        "button.small",
-        { type: "button", onclick: acting(() => draft.fix(diagnostic, nth)) },
-        title,
-      ),
-    ),
+    fixButtons(draft, diagnostic),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../../../core/dom.js";
 import { mappingOf, withKey } from "../edits/mappings.js";
-import { NO_SETTINGS } from "./connectors.js";
+import { NO_SETTINGS, settingsKept, withSettings } from "./connectors.js";
 import { fieldsOf, heading, policyForm, rootOf, showing } from "./sections.js";
 
 const OF_BLOCKS = ["input", "inputs", "nodes", "output"];
@@ -17,7 +17,15 @@ export function settingsView(draft) {
   );
   const { errors, dead_letter: sink } = root.schema.properties;
   const to = { ...sink.properties.to, enum: Object.keys(outputs) };
-  const settings = outputs[mappingOf(draft.value.dead_letter).to]?.with ?? NO_SETTINGS;
+  const chosen = mappingOf(draft.value.dead_letter).to;
+  const settings = outputs[chosen]?.with ?? NO_SETTINGS;
+  /** Another output keeps only the settings that it takes. @type {typeof root.set} */
+  const set = (value, typedAt) => {
+    const letters = mappingOf(value?.dead_letter);
+    if (letters.to === chosen || !outputs[letters.to]) return root.set(value, typedAt);
+    const kept = settingsKept(letters.with, outputs[letters.to].with);
+    root.set({ ...value, dead_letter: withSettings(letters, "to", kept) });
+  };
   let properties = {
     ...root.schema.properties,
     errors: policyForm(errors),
@@ -32,7 +40,7 @@ export function settingsView(draft) {
     h(
       "section",
       null,
-      fieldsOf({ ...root, schema }, [...OF_BLOCKS, "delivered", ...(isSound ? ["pipo"] : [])]),
+      fieldsOf({ ...root, schema, set }, [...OF_BLOCKS, "delivered", ...(isSound ? ["pipo"] : [])]),
     ),
   ];
 }

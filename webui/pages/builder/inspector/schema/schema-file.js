@@ -20,6 +20,9 @@ useStyles(import.meta.url);
 /** @type {import("../../../../forms/shapes.js").Shape} */
 const SCHEMA_TEXT = { ...JSON_SHAPE, isNeeded: true };
 
+const WHEN =
+  "Changes are written at once. A running pipeline gets them when it is next applied or started.";
+
 class SchemaFile extends Component {
   /** @type {Draft | undefined} */
   draft;
@@ -83,6 +86,7 @@ class SchemaFile extends Component {
         h("strong", null, this.label),
         h("div.segments", null, view("Fields", false), view("JSON", true)),
       ),
+      h("small", null, WHEN),
       disk?.exists && disk.problem && h("div.form-problem.warn", null, prose(disk.problem)),
       disk && this.#editor(stored),
       error
