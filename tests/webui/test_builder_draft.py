@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import MARKUP
+from tests.support.browser import MARKUP, Ui
 from tests.support.workbench import Held, Workbench, builder_engine, written
 
 SOURCE = """\
@@ -221,6 +221,25 @@ def test_edits_to_a_file_that_has_changed_give_way_and_can_be_copied(ui, file, b
     ui.page.reload()
     bench.expect_state("Saved")
     expect(bench.note("has changed")).to_have_count(0)
+
+
+def test_edits_in_one_tab_do_not_wipe_out_those_of_another(ui, file, bench):
+    other = Ui(ui.page.context, ui.url)
+    Workbench(other, file=file).text.fill(SOURCE + "# theirs\n")
+    other.page.close()
+    bench.text.fill(SOURCE + "# mine\n")
+    expect(bench.note("another tab").locator("pre")).to_contain_text("# theirs")
+    ui.page.reload()
+    expect(bench.note("another tab").locator("pre")).to_contain_text("# theirs")
+    assert bench.source == SOURCE + "# mine\n"
+
+
+def test_an_edit_outlasts_a_login_that_has_ended(ui, bench):
+    ui.allow_refusals(401)
+    refusal = {"code": "login_required", "error": "log in first"}
+    ui.page.route("**/builder/check", lambda it: it.fulfill(status=401, json=refusal), times=1)
+    ui.button("Add log tap").click()
+    assert "tap: log" in bench.source
 
 
 def test_it_says_when_the_browser_refuses_to_keep_edits(ui, bench):

@@ -266,3 +266,44 @@ def test_a_change_that_needs_a_restart_asks_for_one(ui, engine, file, running):
     ui.button("Save and restart").click()
     expect(ui.page.get_by_text("on version 2")).to_be_visible()
     assert file.read_text() == changed
+
+
+def test_a_version_applied_meanwhile_is_not_replaced_unseen(ui, engine, file, running):
+    bench = Workbench(ui, file=file)
+    bench.text.fill(running.replace("> 9", "> 5"))
+    ui.button("Apply live").click()
+    asked = dialog(ui, "Apply to")
+    theirs = {"source": running.replace("> 9", "> 7"), "reason": "theirs", "base_version": 1}
+    engine.post(f"/pipelines/{file.stem}/proposals", **theirs, by="ui", apply=True)
+    ui.button("Apply").click()
+    expect(asked.get_by_role("alert")).to_contain_text("apply again")
+    assert (file.read_text(), version_of(engine, file)) == (running, 2)
+    ui.button("Cancel").click()
+    expect(asked).to_have_count(0)
+    ui.button("Apply live").click()
+    expect(asked.locator("del")).to_contain_text("data.n > 7")
+    expect(asked).to_contain_text("v2 differs from the saved file")
+
+
+def test_an_edited_schema_reaches_a_running_pipeline_only_when_applied(ui, engine, file):
+    file.write_text(SOURCE.replace("shop", file.stem).replace("push", "push, schema: ./in.json"))
+    (schema := file.with_name("in.json")).write_text('{"type": "object"}')
+    engine.post("/pipelines", file=str(file))
+    bench = Workbench(ui, file=file)
+    bench.block("input").click()
+    bench.setting("Add a field").click()
+    wait_for(lambda: ui.page.title() and "required" in schema.read_text())
+    engine.push(file.stem, {"n": 1})
+    expect(bench.panel("Settings")).to_contain_text("when it is next applied")
+    expect(apply_live(ui)).to_have_count(0)
+    expect(ui.page.locator(".toast")).to_contain_text("now runs v2")
+    assert engine.client.post(f"/api/pipelines/{file.stem}/push", json={"data": {"n": 1}}).is_error
+    engine.post(f"/pipelines/{file.stem}/stop", now=True)
+
+
+def test_a_read_only_file_is_noted(ui, engine, file):
+    """The answer is made up, since root may write any file."""
+    opened = engine.get("/builder/open", file=str(file)) | {"writable": False}
+    ui.page.route("**/builder/open?*", lambda route: route.fulfill(json=opened))
+    expect(Workbench(ui, file=file).note("read-only")).to_be_visible()
+    ui.audit()

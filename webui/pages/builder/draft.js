@@ -212,7 +212,8 @@ export class Draft extends EventTarget {
       this.#take(revision, await post("/builder/check", { ...question, file }));
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (!error.isPassing) return this.#refuse(revision, error);
+      // An edit must still be there after the next login.
+      if (!error.isPassing && error.status !== 401) return this.#refuse(revision, error);
       this.#checked = undefined;
       await new Promise((resume) => setTimeout(resume, RETRY_MS));
     }

@@ -11,7 +11,7 @@ import { write } from "./files/saving.js";
 
 /** @param {OpenFile} open */
 export function notesOn(open) {
-  const { draft, intruder, outdated } = open;
+  const { draft, intruder, displaced } = open;
   const dismiss = button("Dismiss", async () => open.dismissNotes());
   const takeTheirs = async () => {
     const theirs = await open.read();
@@ -30,17 +30,21 @@ export function notesOn(open) {
         open.isEdited && button("Compare…", compare),
       ]),
     intruder?.hash === null && note("warn", "This file has been deleted. Save writes it again."),
-    outdated !== undefined &&
-      note("warn", "The file has changed since your unsaved edits, so this is the saved version.", [
-        h(
-          "details",
-          null,
-          h("summary", null, "Your old text"),
-          h("pre", { tabindex: 0 }, outdated),
-        ),
-        copyButton("Copy your old text", () => outdated),
-        dismiss,
-      ]),
+    displaced !== undefined &&
+      note(
+        "warn",
+        "Unsaved edits were set aside: the file has changed since, or they are from another tab.",
+        [
+          h(
+            "details",
+            null,
+            h("summary", null, "Your old text"),
+            h("pre", { tabindex: 0 }, displaced),
+          ),
+          copyButton("Copy your old text", () => displaced),
+          dismiss,
+        ],
+      ),
     open.isRestored &&
       !draft.isNew &&
       note("info", "Your unsaved edits are back. Undo gives the saved version.", dismiss),

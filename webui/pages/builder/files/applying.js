@@ -50,6 +50,7 @@ async function propose(change) {
     body: [
       opening(
         "New packets use it at once, and pending ones finish on their own version. ",
+        "Schemas and functions are taken as they are on disk. ",
         "The file is saved once it is applied.",
       ),
       !isFromFile && h("p.notice.warn", null, `v${base} differs from the saved file, too.`),

@@ -25,15 +25,15 @@ export function keep(file, kept) {
   return false;
 }
 
-/** The text of edits to a file that has changed since. @param {string} file
+/** The text of edits that had to give way. @param {string} file
  * @returns {string | undefined} */
-export function outdatedFor(file) {
-  return recall(`outdated:${file}`);
+export function displacedFor(file) {
+  return recall(`displaced:${file}`);
 }
 
 /** @param {string} file @param {string} [source] */
-export function keepOutdated(file, source) {
-  remember(`outdated:${file}`, source);
+export function keepDisplaced(file, source) {
+  remember(`displaced:${file}`, source);
 }
 
 /** The names under which new pipelines were begun, and not yet saved. @returns {string[]} */

@@ -4,10 +4,11 @@
 
 import { ApiError, get, post } from "../../../core/api.js";
 import { Draft } from "../draft.js";
-import { keep, keepOutdated, keptFor, noteBegun, outdatedFor } from "./keeping.js";
+import { displacedFor, keep, keepDisplaced, keptFor, noteBegun } from "./keeping.js";
 
 /** @import { Shapes } from "../../../core/api.js" */
 /** @import { Opened } from "../draft.js" */
+/** @import { Kept } from "./keeping.js" */
 /** @typedef {{ file?: string, pipeline?: string, new?: string }} Address one of the three */
 
 export class OpenFile extends EventTarget {
@@ -20,8 +21,8 @@ export class OpenFile extends EventTarget {
   intruder;
   /** Whether the draft began with edits from an earlier visit. */
   isRestored = false;
-  /** Edits from an earlier visit, to a file that has changed since. @type {string | undefined} */
-  outdated;
+  /** Edits that gave way to a changed file, or to another tab's. @type {string | undefined} */
+  displaced;
   /** False once the browser refuses to keep the edits. */
   isKept = true;
   /** The file as it was opened, under which edits are kept. A new draft's own follows its name. */
@@ -30,6 +31,8 @@ export class OpenFile extends EventTarget {
   #begunAs;
   /** @type {unknown[]} */
   #lastKept = [];
+  /** The kept text that this draft may replace: its own. @type {string | undefined} */
+  #ownText;
   /** @type {Promise<unknown>} */
   #work = Promise.resolve();
 
@@ -127,8 +130,8 @@ export class OpenFile extends EventTarget {
   }
 
   dismissNotes() {
-    keepOutdated(this.#key, undefined);
-    [this.outdated, this.isRestored] = [undefined, false];
+    keepDisplaced(this.#key, undefined);
+    [this.displaced, this.isRestored] = [undefined, false];
     this.#tell();
   }
 
@@ -138,13 +141,21 @@ export class OpenFile extends EventTarget {
       const { source, value } = kept;
       this.draft.type(source, { merge: kept });
       if (value) this.draft.edit(() => value, { merge: kept });
-      this.isRestored = true;
-    } else if (kept) {
-      keep(this.#key, undefined);
-      if (kept.source !== this.saved) this.outdated = kept.source;
-      if (this.outdated !== undefined) keepOutdated(this.#key, this.outdated);
+      [this.isRestored, this.#ownText] = [true, source];
+    } else if (kept) this.#keep(undefined);
+    this.displaced ??= displacedFor(this.#key);
+  }
+
+  /** Edits that this draft did not make are set aside, not lost. @param {Kept | undefined} kept */
+  #keep(kept) {
+    const found = keptFor(this.#key)?.source;
+    const isTaken = keep(this.#key, kept);
+    if (![undefined, this.#ownText, this.draft.source].includes(found)) {
+      this.displaced = found;
+      keepDisplaced(this.#key, found);
     }
-    this.outdated ??= outdatedFor(this.#key);
+    this.#ownText = kept?.source;
+    return isTaken;
   }
 
   /** A new draft has been given its file. @param {string} file */
@@ -172,7 +183,7 @@ export class OpenFile extends EventTarget {
       const { source, value, isWritten } = this.draft;
       const kept = { hash: this.hash, source, value: isWritten ? undefined : value };
       this.#lastKept = this.#state;
-      this.isKept = keep(this.#key, this.isEdited ? kept : undefined) || !this.isEdited;
+      this.isKept = this.#keep(this.isEdited ? kept : undefined) || !this.isEdited;
       this.isRestored &&= this.isEdited;
       if (this.#begunAs) noteBegun(this.#begunAs, this.isEdited);
     }
