@@ -4,10 +4,12 @@ import { ApiError } from "../../core/api.js";
 import { Component } from "../../core/component.js";
 import { h } from "../../core/dom.js";
 import { go, link } from "../../core/router.js";
+import { lazy } from "../../parts/lazy.js";
 import { loading, problem } from "../../parts/states.js";
 import { OpenFile } from "./files/open-file.js";
 import "./files/start.js";
-import "./workbench.js";
+
+const WORKBENCH = { tag: "pipo-workbench", load: () => import("./workbench.js") };
 
 class Builder extends Component {
   /** @type {Record<string, string>} */
@@ -28,7 +30,7 @@ class Builder extends Component {
       this.open = this.error = undefined;
       if (file || pipeline || name) this.#open(this.#asked);
     }
-    if (this.open) return h("pipo-workbench", { ".open": this.open });
+    if (this.open) return lazy(WORKBENCH, { ".open": this.open });
     if (!(file || pipeline || name)) return h("pipo-builder-start");
     if (!this.error) return loading();
     const onclick = () => {
@@ -42,8 +44,11 @@ class Builder extends Component {
 
   /** @param {{ address: string }} asked */
   async #open(asked) {
+    const opening = OpenFile.at(this.query);
+    // Its modules come while the engine reads the file. `lazy` tells of a failure.
+    WORKBENCH.load().catch(() => {});
     try {
-      const open = await OpenFile.at(this.query);
+      const open = await opening;
       if (asked !== this.#asked) return;
       open.addEventListener("change", () => this.#followFirstSave(open));
       this.update({ open });
