@@ -24,6 +24,7 @@ __all__ = ["InputPartitions"]
 # cost a second read. A partition that is stuck keeps the others from no more than its own share.
 _AHEAD = 2048
 _AHEAD_BYTES = 16 << 20
+_PORTION = _AHEAD // 2  # so that one is journaled while the one before is written
 _REVOKE_S = 10
 
 _Taken = list[tuple[Account, str, BrokerRecord]]
@@ -117,7 +118,7 @@ class InputPartitions:
         return rooms
 
     def _divide(self, records: Sequence[BrokerRecord]) -> tuple[_Taken, list[BrokerRecord]]:
-        rooms, room = self._rooms(), min(self._admission.room, _AHEAD)
+        rooms, room = self._rooms(), min(self._admission.room, _PORTION)
         taken, left, size = _Taken(), [], 0
         for record in records:
             partition = record.topic, record.partition
