@@ -75,6 +75,7 @@ class Seaweed:
         return Bucket(self, name)
 
     def start(self):
+        """It answers within seconds, but holds an upload that needs a new volume for up to 15."""
         ports = [f"-{name}={port}" for name, port in self._ports.items()]
         sockets = ["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]
         with (self.folder / "log").open("wb") as log:

@@ -21,7 +21,7 @@ from pipo_connectors.mqtt.connection import Connection
 __all__ = ["Message", "Subscriber"]
 
 _WINDOW = 1024  # unacknowledged messages; it replaces mosquitto's own 20
-_MOST_WAITING_BYTES = 16 << 20
+_MOST_WAITING_BYTES = 16 << 20  # also since mosquitto 2.0 overshoots that window
 _OVERHEAD_BYTES = 256
 _NEVER_EXPIRES = 0xFFFF_FFFF
 _GOODBYE_S = 0.5

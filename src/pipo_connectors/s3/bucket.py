@@ -101,7 +101,7 @@ def _options(settings: S3Settings, endpoint: str) -> dict[str, Any]:
             "endpoint": endpoint,
             "aws_endpoint_url_s3": endpoint,
             "region": settings.region,
-            "skip_signature": settings.credentials == "anonymous",
+            "skip_signature": settings.identity == "anonymous",
             "virtual_hosted_style_request": False,
             "s3_express": False,
             "conditional_put": "etag",
@@ -113,7 +113,7 @@ def _options(settings: S3Settings, endpoint: str) -> dict[str, Any]:
         # Retries are the pipeline's own, which are journaled and hold no worker.
         "retry_config": {"max_retries": 0},
     }
-    if settings.credentials != "ambient":
+    if settings.identity != "ambient":
         # With a provider, it neither adds a token from the environment nor asks for a role.
         options["credential_provider"] = lambda: {
             "access_key_id": settings.access_key_id or "",

@@ -63,7 +63,7 @@ class S3Settings:
     access_key_id: Annotated[str | None, "The access key's id.", _FIXED] = None
     secret_access_key: Annotated[str | None, "Its secret.", SECRET, _FIXED] = None
     session_token: Annotated[str | None, "For a temporary key.", SECRET, _FIXED] = None
-    credentials: Annotated[
+    identity: Annotated[
         Literal["ambient", "anonymous"] | None,
         "In place of a key. `ambient` uses the `AWS_*` variables, or else the machine's role.",
     ] = None
@@ -86,12 +86,12 @@ def bucket_problems(settings: S3Settings, *, is_rendered: bool = False) -> Itera
         if is_known and not re.fullmatch(pattern, text, re.ASCII):
             yield _problem(f"'{name}' is not {expected}", hint, name)
     key = settings.access_key_id, settings.secret_access_key
-    if settings.credentials and (*key, settings.session_token) != (None, None, None):
-        yield _problem("'credentials' is set beside a key", "keep one of them", "credentials")
-    elif not settings.credentials and None in key:
+    if settings.identity and (*key, settings.session_token) != (None, None, None):
+        yield _problem("'identity' is set beside a key", "keep one of them", "identity")
+    elif not settings.identity and None in key:
         yield _problem(
             "the bucket needs 'access_key_id' and 'secret_access_key'",
-            "set both, or set `credentials: ambient` to use this machine's own",
+            "set both, or set `identity: ambient` to use this machine's own",
         )
 
 
@@ -108,7 +108,7 @@ def _problem(message: str, hint: str, *path: str) -> Problem:
 
 def _grants(settings: S3Settings) -> list[Grant]:
     server = f"{settings.endpoint.rstrip('/')}/" if settings.endpoint else "s3://"
-    ambient = [Grant("server", _METADATA_SERVICE)] if settings.credentials == "ambient" else []
+    ambient = [Grant("server", _METADATA_SERVICE)] if settings.identity == "ambient" else []
     return [Grant("server", server + settings.bucket), *ambient]
 
 
@@ -130,7 +130,7 @@ S3_OUTPUT = OutputManifest(
         "endpoint": "https://example.invalid",
         "bucket": "my-bucket",
         "prefix": "<id>/",
-        "credentials": "anonymous",
+        "identity": "anonymous",
     },
     problems=_problems,
     grants=_grants,

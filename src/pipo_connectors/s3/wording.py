@@ -46,7 +46,7 @@ def failure_of(text: str, endpoint: str, bucket: str) -> StepError:
     cause = f": {found[1] or found[2]}" if (found := _CAUSE.search(text)) else ""
     hint = "check `endpoint` and its scheme, and that the server is running"
     if f"{endpoint}/{bucket}".lower() not in text.lower():  # the request was for a role
-        hint += "; with `credentials: ambient`, check that this machine has some"
+        hint += "; with `identity: ambient`, check that this machine has one"
     return StepError("connection", f"cannot reach {endpoint}{cause}", hint=hint)
 
 

@@ -1,15 +1,20 @@
 """Every pipeline here names a server of the test's own, and none runs with ambient credentials."""
 
+import functools
 import json
 import socket
+import ssl
+from contextlib import suppress
 
 import pytest
+import trio
 
 from pipo_connectors.catalog import CATALOG
 from pipo_connectors.failures import StepError
 from pipo_connectors.s3.bucket import Bucket
 from pipo_lang.errors import PipoError
 from tests.pipo_connectors.test_manifests import findings
+from tests.support.process import require_program
 from tests.support.seaweed import KEY, READER
 from tests.support.web import serving
 from tests.support.workspace import http, to_file, until
@@ -117,7 +122,7 @@ async def test_the_check_can_look_for_another_object(workspace, bucket):
     [
         ({"access_key_id": "NOBODY"}, "does not know the access key"),
         ({"secret_access_key": "not-the-secret"}, "refused the access key's secret"),
-        ({"bucket": "missing"}, "missing"),
+        ({"bucket": "missing"}, "bucket missing"),
         (READER, "answered 403 AccessDenied"),
     ],
 )
@@ -139,7 +144,7 @@ async def test_a_server_that_is_silent_or_away(workspace, listens, expected):
     assert expected in error
 
 
-@pytest.mark.parametrize("login", [KEY, {"credentials": "anonymous"}])
+@pytest.mark.parametrize("login", [KEY, {"identity": "anonymous"}])
 async def test_the_environment_adds_no_credential_and_no_address(workspace, monkeypatch, login):
     async with serving() as named, serving() as other:
         for name in ("ENDPOINT_URL_S3", "ENDPOINT_URL", "METADATA_ENDPOINT"):
@@ -165,7 +170,7 @@ async def test_a_key_that_turns_out_empty_refuses_the_start(workspace, bucket):
     [
         ({}, ""),
         ({"access_key_id": "a"}, ""),
-        (KEY | {"credentials": "ambient"}, ".credentials"),
+        (KEY | {"identity": "ambient"}, ".identity"),
         (KEY | {"bucket": "a/b"}, ".bucket"),
         (KEY | {"bucket": "${data.bucket}"}, ".bucket"),
         (KEY | {"endpoint": "example.invalid"}, ".endpoint"),
@@ -182,6 +187,32 @@ def test_settings_that_cannot_work_fail_the_check(settings, at):
 def test_only_ambient_credentials_add_to_what_is_reached():
     manifest = CATALOG.outputs["s3"]
     with_key = manifest.grants(manifest.settings(bucket="any", **KEY))
-    ambient = manifest.grants(manifest.settings(bucket="any", credentials="ambient"))
+    ambient = manifest.grants(manifest.settings(bucket="any", identity="ambient"))
     assert [grant.target for grant in with_key] == ["s3://any"]
     assert set(ambient) > set(with_key)
+
+
+async def test_a_certificate_is_verified(workspace, tmp_path):
+    require_program("openssl", "apt-get install openssl")
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key -out cert"
+    await trio.run_process(making.split(), cwd=tmp_path, capture_stderr=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+
+    async def greet(stream):
+        with suppress(trio.BrokenResourceError):
+            await stream.do_handshake()
+
+    async with trio.open_nursery() as nursery:
+        serve = functools.partial(trio.serve_ssl_over_tcp, greet, 0, context, host="127.0.0.1")
+        (listener,) = await nursery.start(serve)
+        port = listener.transport_listener.socket.getsockname()[1]
+        place = {"endpoint": f"https://127.0.0.1:{port}", "bucket": "any"}
+        (error,) = await send_together(workspace, {"to": "s3", "with": place | KEY}, 1)
+        nursery.cancel_scope.cancel()
+    assert "is not trusted" in error
+
+
+@pytest.mark.parametrize("identity", ["ambient", "anonymous"])
+def test_an_identity_stands_in_for_a_key(identity):
+    assert findings(output={"to": "s3", "with": {"bucket": "any", "identity": identity}}) == []
