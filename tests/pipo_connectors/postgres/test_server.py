@@ -5,15 +5,15 @@ import random
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
-import attrs
 import pytest
 
-from pipo_connectors.catalog import CATALOG
-from pipo_connectors.extras import Extra
+from pipo_cli.doctor.drivers import check_drivers
 from pipo_connectors.failures import StepError
 from pipo_connectors.postgres.address import address_of
 from pipo_connectors.postgres.manifest import Access
@@ -227,11 +227,19 @@ async def test_a_packet_never_chooses_the_server(workspace, postgres):
         await workspace.define(output=to_postgres(either)).deliver()
 
 
-def test_a_missing_driver_names_its_extra():
-    manifest = attrs.evolve(CATALOG.outputs["postgres"], extra=Extra("postgres", "absent_driver"))
+async def test_a_missing_driver_refuses_the_start_and_the_doctor_says_so(
+    workspace, postgres, monkeypatch
+):
+    await workspace.define(output=to_postgres(postgres.url)).deliver()
+    stored = SimpleNamespace(plan=workspace.plan(), at_its_next_start=lambda finding: finding)
+    subject = SimpleNamespace(pipelines=[stored])
+    assert [finding.level for finding in check_drivers(subject)] == ["ok"]
+
+    monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(PipoError) as refused:
-        manifest.load()
+        await workspace.deliver()
     assert "pip install 'pipo-pipelines[postgres]'" in refused.value.hint
+    assert [finding.fix for finding in check_drivers(subject)] == [refused.value.hint]
 
 
 async def test_the_example_keeps_the_latest_count(workspace, postgres):

@@ -112,7 +112,7 @@ def test_forms_say_what_each_text_holds(site):
     assert marks(catalog["agents"]["pi"]["with"], "schema") == {"holds": "schema"}
     assert marks(catalog["inputs"]["telegram"]["with"], "token")["holds"] == "secret"
     assert marks(catalog["inputs"]["poll"]["with"], "key")["holds"] == "expression"
-    assert catalog["checks"]["record_exists"]["outputs"] == ["sqlite"]
+    assert catalog["checks"]["record_exists"]["outputs"] == ["sqlite", "postgres"]
 
 
 async def test_agents_are_ready_as_a_start_would_find_them(site, tmp_path):

@@ -115,8 +115,23 @@ input:
     reply: {status: 200, headers: {X-Site: "${meta.query.site}"}, body: {ok: true}}
 output: {from: input, to: stdout}
 """
+_TABLES = """\
+pipo: 1
+name: tables
+input: {via: push}
+nodes:
+  a: {from: input, transform: sqlite, with: {path: a.db, query: "select ?", params: ["${data}"]}}
+  b: {from: a, transform: postgres, with: {url: "postgres://a.test", query: select 1, first: true}}
+  c: {from: b, tap: sqlite, with: {path: b.db, table: t, create: extend, types: {n: integer}}}
+  d: {from: c, tap: postgres, with: {url: "postgres://a.test/db", schema: s, table: t}}
+output:
+  from: d
+  to: postgres
+  with: {url: "postgres://a.test/db", table: t, key: [a, b], mode: upsert, newer: at}
+"""
 SAMPLES = [
     EVERY_STEP,
+    _TABLES,
     _WEBHOOK,
     *(
         "pipo: 1\nname: orders\ninput: {via: push}\n"
