@@ -72,7 +72,11 @@ class Seaweed:
         name = f"test-{next(self._numbers)}"
         url = f"http://127.0.0.1:{self._ports['filer.port']}/buckets/{name}/"
         httpx.post(url, trust_env=False, timeout=30).raise_for_status()
-        return Bucket(self, name)
+        bucket = Bucket(self, name)
+        # A first upload makes the bucket's volume, and may get a 500 soon after a start.
+        bucket.store.put("first", b"retried by obstore")
+        bucket.store.delete("first")
+        return bucket
 
     def start(self):
         """It answers within seconds, but holds an upload that needs a new volume for up to 15."""
