@@ -129,8 +129,23 @@ output:
   to: postgres
   with: {url: "postgres://a.test/db", table: t, key: [a, b], mode: upsert, newer: at}
 """
+_THINGS = """\
+pipo: 1
+name: things
+input: {via: mqtt, with: {url: "mqtts://a.test", topics: [a/+, b/#], tls: {ca: ca.pem}}}
+nodes:
+  a: {from: input, tap: mqtt, with: {url: "mqtt://a.test", topic: "c/${meta.topic}"}}
+  b: {from: a, tap: s3, with: {bucket: one, key: "${data.id}", identity: anonymous}}
+output:
+  from: b
+  to: s3
+  with: {endpoint: "https://a.test", bucket: two, prefix: a/b, identity: anonymous}
+delivered: {check: object_exists}
+dead_letter: {to: mqtt, with: {url: "mqtt://a.test", topic: dead}}
+"""
 SAMPLES = [
     EVERY_STEP,
+    _THINGS,
     _TABLES,
     _WEBHOOK,
     *(
