@@ -118,6 +118,11 @@ def test_any_id_comes_back_from_its_address(run, id):
     assert run(code, id) == {"id": id}
 
 
+def test_a_message_is_capitalized_unless_it_begins_with_a_key(run):
+    texts = ["no such file.", "dead_letter needs it", "input.with is odd", "iso() failed"]
+    assert run("return given.map(wording.capitalized)", texts) == ["No such file.", *texts[1:]]
+
+
 def test_spans_and_sizes_are_worded(run):
     spans = [0, 0.44, 999.7, 1234, 59_600, 192_000, 3_600_000, 187_200_000]
     assert run("return given.map(wording.duration)", spans) == (

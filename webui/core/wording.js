@@ -39,5 +39,7 @@ export function size(bytes) {
   return `${Number((bytes / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-/** The engine's messages begin in lower case. @param {string} text */
-export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** The engine's messages begin in lower case. A key or a call stays as it is spelled.
+ * @param {string} text */
+export const capitalized = (text) =>
+  text.replace(/^[a-z](?![a-z\d]*(_|\(|\.\w))/, (it) => it.toUpperCase());
