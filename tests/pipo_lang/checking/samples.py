@@ -143,8 +143,19 @@ output:
 delivered: {check: object_exists}
 dead_letter: {to: mqtt, with: {url: "mqtt://a.test", topic: dead}}
 """
+_TOPICS = """\
+pipo: 1
+name: topics
+input: {via: kafka, with: {brokers: ["a.test:9092"], topics: [a], group: g, tls: {ca: ca.pem}}}
+order_by: meta.record_key
+nodes:
+  a: {from: input, tap: kafka, with: {brokers: ["a.test:9092"], topic: b, key: "${data.id}"}}
+output: {from: a, to: kafka, with: {brokers: ["a.test:9092"], topic: c}}
+dead_letter: {to: kafka, with: {brokers: ["a.test:9092"], topic: dead}}
+"""
 SAMPLES = [
     EVERY_STEP,
+    _TOPICS,
     _THINGS,
     _TABLES,
     _WEBHOOK,
