@@ -47,6 +47,7 @@ class Group:
         broker.is_dead = lambda name: name in self._dead
         self._is_keyed, self._fans_out, self._calls = (chance.random() < 0.4 for _ in range(3))
         self._names = ["one", "two"][: chance.choice([1, 2, 2])]
+        self._upserts = seed % 2 == 1
         self._spaces = {name: self._workspace(root / name, name) for name in self._names}
         self._runners, self._scopes, self._dead = {}, {}, set()
         self._records = []  # (the record, its data), in order
@@ -81,7 +82,8 @@ class Group:
         own, chance = {"with": {"member": name}}, self._chance
         call = {"tap": "http", "with": {"url": URL}}
         nodes = {"call": call} if self._calls else {}
-        output = {"to": "broker", **own, "validate": ['data.fate != "poison"']}
+        written = {"member": name, "mode": "upsert" if self._upserts else "append"}
+        output = {"to": "broker", "with": written, "validate": ['data.fate != "poison"']}
         if self._fans_out:
             shape = {"from": "input", "transform": "map", "with": {"data": "${data}"}}
             nodes = {"a": {"from": "input", **call} if self._calls else shape, "b": shape}
@@ -222,7 +224,7 @@ class Group:
     def _judge_the_end(self):
         require(not self.violations, next(iter(self.violations), ""))
         good = (n for n, (_, data) in enumerate(self._records) if data["fate"] in ("good", "flaky"))
-        if len(self._names) == 1:  # another machine may repeat what this one then skips
+        if self._upserts or len(self._names) == 1:  # else one may skip what the other repeated
             newest = {self._lane_of(n): n for n in good}
             require(self._last_written == newest, "a lane's newest record is written last")
         for name, runner in self._runners.items():

@@ -23,6 +23,7 @@ class Settings:
     """For tests."""
 
     member: str = "one"
+    mode: str = "append"
 
 
 class Broker:

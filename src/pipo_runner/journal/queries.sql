@@ -167,6 +167,15 @@ select json_group_object(value, json((
 ))) from json_each(?) as wanted
 where exists (select 1 from units where units.id >= wanted.value and units.id < wanted.value || ';');
 
+-- name: delivered_families
+select json_group_array(json(members)) from (
+    select json_group_array(member.number) as members
+    from json_each(?) as wanted cross join units as packet on packet.id = wanted.value
+    cross join units as member on member.id >= packet.id and member.id < packet.id || ';'
+    where +packet.state = 'delivered'
+    group by packet.number having count(member.place) = 0
+);
+
 -- name: unsettled_families
 select json_group_array(member.number) from (
     select distinct substr(id, 1, 26) as packet from units indexed by units_by_place

@@ -199,6 +199,10 @@ class Journal:
         """Those that it has, each with the kind and number of its pending units. As quick."""
         return dict(read_stored_json(self._glance("records_among", (write_json(ids),))))
 
+    def delivered_families(self, ids: Collection[str]) -> list[list[int]]:
+        """The units of each of these packets that is delivered and has none pending. As quick."""
+        return list(read_stored_json(self._glance("delivered_families", (write_json([*ids]),))))
+
     def unsettled_families(self, prefixes: Collection[str]) -> list[int]:
         """All units of the packets whose ids start so, and of which any unit is pending."""
         found = self._one("unsettled_families", (write_json([*prefixes]),))

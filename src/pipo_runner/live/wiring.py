@@ -18,6 +18,7 @@ from pipo_runner.live.meter import Meter
 from pipo_runner.live.outcomes import Outcomes
 from pipo_runner.live.partitions.intake import InputPartitions
 from pipo_runner.live.partitions.ledger import Ledger
+from pipo_runner.live.partitions.repeating import Repeating
 from pipo_runner.live.partitions.revoking import Revoking
 from pipo_runner.live.parts import Parts
 from pipo_runner.live.reads import Reads
@@ -78,7 +79,8 @@ def wire(
     revoking = Revoking(services, ledger, scheduler, admission)
 
     def partitions_of(input: str) -> InputPartitions:
-        return InputPartitions(input, services, versions, admission, ledger, revoking)
+        repeating = Repeating(services, versions, admission, parts.exclusively)
+        return InputPartitions(input, services, versions, admission, ledger, revoking, repeating)
 
     reads = Reads(versions, scheduler, journal, rows, commits, recording, threads, log, now)
     outcomes = Outcomes(versions, scheduler, commits, reads, log, now)
@@ -96,7 +98,7 @@ def wire(
         threads,
         now,
     )
-    return Parts(
+    parts = Parts(
         setting=setting,
         now=now,
         threads=threads,
@@ -120,3 +122,4 @@ def wire(
         attempts=attempts,
         meter=meter,
     )
+    return parts

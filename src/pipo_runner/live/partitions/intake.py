@@ -15,6 +15,7 @@ from pipo_runner.journal.store import JournalUnavailable
 from pipo_runner.live.granting.context import Services
 from pipo_runner.live.inputs.admission import Admission
 from pipo_runner.live.partitions.ledger import Account, Ledger
+from pipo_runner.live.partitions.repeating import Repeating
 from pipo_runner.live.partitions.revoking import Revoking
 from pipo_runner.live.versions import Versions
 
@@ -38,6 +39,7 @@ class InputPartitions:
     _admission: Admission
     _ledger: Ledger
     _revoking: Revoking
+    _repeating: Repeating
     # None until what an earlier assignment left unsettled is gone.
     _held: dict[Partition, Account | None] = attrs.Factory(dict)
 
@@ -61,10 +63,14 @@ class InputPartitions:
         return accounts
 
     async def offer(self, records: Sequence[BrokerRecord]) -> list[BrokerRecord]:
-        taken, left = self._divide(records)
         try:
+            while True:
+                taken, left = self._divide(records)
+                if not self._repeating.applies_to_any(known := self._known(taken)):
+                    break
+                await self._repeating.forget(known)  # meanwhile a partition may go, or room
             if taken:
-                await self._admit(taken)
+                await self._admit(taken, known)
             else:
                 await trio.lowlevel.checkpoint()
         except (Unavailable, JournalUnavailable):
@@ -133,12 +139,11 @@ class InputPartitions:
                 left.append(record)
         return taken, left
 
-    async def _admit(self, taken: _Taken) -> None:
-        known, opened, records, identities = self._known(taken), _Taken(), [], []
-        for each in taken:
+    async def _admit(self, taken: _Taken, known: dict[str, list[Row]]) -> None:
+        fresh = [each for each in taken if each[1] not in each[0].unsettled]
+        opened, records, identities = _Taken(), [], []
+        for each in fresh:
             account, id, record = each
-            if id in account.unsettled:
-                continue
             if id not in known:
                 account.open(id, record)
                 opened.append(each)
@@ -149,12 +154,13 @@ class InputPartitions:
         try:
             receipts = await self._admission.offer(self._input, records, identities=identities)
         except Unavailable:
-            for account, id, record in reversed(opened):
+            # Also those that were reopened: as the oldest, one would set the offset past the rest.
+            for account, id, record in reversed(fresh):
                 account.close(id)
                 account.position = record.offset
             raise
         for (account, id, _), receipt in zip(opened, receipts, strict=True):
-            if receipt.packet_id != id:  # filtered, or a repeat by `dedupe`
+            if receipt.state == "filtered" or receipt.is_duplicate:
                 account.close(id)
 
     def _known(self, taken: _Taken) -> dict[str, list[Row]]:

@@ -67,6 +67,7 @@ class Account:
     def close(self, id: str) -> None:
         if record := self.unsettled.pop(id, None):
             self.size -= len(record.value or b"")
+        self.awaiting_letters.discard(id)
 
     def note(self, move: Transition) -> None:
         unit, has_settled = move.unit, move.next is None
@@ -90,7 +91,6 @@ class Account:
             if not unsent:
                 del self.letters[id]
                 if id in self.awaiting_letters:
-                    self.awaiting_letters.remove(id)
                     self.close(id)
 
 

@@ -24,7 +24,7 @@ from pipo_runner.live.partitions.ledger import Account, Ledger
 from pipo_runner.live.waiting import Bell
 from pipo_runner.scheduler.scheduler import Scheduler
 
-__all__ = ["Revoking", "discard_at_start"]
+__all__ = ["Exclusively", "Revoking", "discard_at_start"]
 
 _LOOK_AGAIN_MS = 250
 
