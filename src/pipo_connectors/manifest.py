@@ -87,6 +87,8 @@ class Manifest:
     starter: Rendered = attrs.Factory(dict)
     label: str | None = None  # for an agent: its product's name
     is_partitioned: bool = False  # for an input: it is handed `partitions`, in place of `intake`
+    # For an input: nobody hears of a rejection, so the sink gets it. `meta.decode_error` makes one.
+    is_broker: bool = False
     models: Sequence[str] = ()  # for an agent: those to suggest
     package: str | None = None  # the catalog fills it in, for a connector that is not built in
 

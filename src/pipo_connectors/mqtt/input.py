@@ -1,5 +1,6 @@
 """The running `mqtt` input. When it raises, the runner starts it again with backoff."""
 
+import base64
 import functools
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,13 +26,8 @@ __all__ = ["MqttInput"]
 _PORTION = 256
 _RETRY_MS = 100
 _GRACE_MS = 1_000
-_HINTS = {
-    "decode": "set parse: auto to take other payloads as they are",
-    "too_large": "raise max_message",
-    "unwanted": "nothing is needed if its filter was removed from `topics`",
-}
 
-Arrival = tuple[Message, Record | PipoError]
+Arrival = tuple[Message, Record]
 
 
 class MqttInput:
@@ -67,8 +63,8 @@ class MqttInput:
                 await clock.in_thread(subscriber.open, expiry_s)
                 await self._session.subscribe(subscriber)
                 while arrivals := await clock.in_thread(self._receive, subscriber):
-                    self._report(arrivals, subscriber)
                     await self._journal(arrivals, subscriber)
+                    self._report_dropped(subscriber)
             finally:
                 try:
                     flush = functools.partial(clock.in_thread, subscriber.flush)
@@ -93,40 +89,44 @@ class MqttInput:
                 arrivals, most = arrivals[len(portion) :], min(2 * most, _PORTION)
 
     async def _commit(self, arrivals: Sequence[Arrival], subscriber: Subscriber) -> None:
-        if records := [read for _, read in arrivals if isinstance(read, Record)]:
-            await self._intake.offer(records)
+        await self._intake.offer([record for _, record in arrivals])
         subscriber.acknowledge([message for message, _ in arrivals])
 
     def _receive(self, subscriber: Subscriber) -> list[Arrival]:
         return [(message, self._read(message)) for message in subscriber.receive()]
 
-    def _read(self, message: Message) -> Record | PipoError:
-        topic = message.topic
+    def _read(self, message: Message) -> Record:
+        topic, settings = message.topic, self._settings
+        if message.size > len(message.payload):
+            why = f"the payload is larger than max_message ({settings.max_message})"
+            return self._rejected(message, why)
         if not any(overlap(filter, topic) for filter in self._filters):
-            return _skip("unwanted", topic, "it fits none of the filters")
-        if message.payload is None:
-            return _skip("too_large", topic, f"it is larger than {self._settings.max_message}")
-        payload: str | bytes = message.payload
-        with suppress(UnicodeDecodeError):
-            payload = message.payload.decode("utf-8-sig")
+            return self._rejected(message, f"the topic {quoted(topic)} fits none of `topics`")
+        payload: str | bytes
         try:
-            data = message_data(payload, self._settings.parse)
+            payload = message.payload.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            if settings.parse != "auto":
+                return self._rejected(message, "the payload is not UTF-8, so it needs parse: auto")
+            payload = message.payload
+        try:
+            data = message_data(payload, settings.parse)
         except JsonError as error:
-            return _skip("decode", topic, error.message)
+            return self._rejected(message, error.message)
         return Record(data, self._origin, meta={"topic": topic})
 
-    def _report(self, arrivals: Sequence[Arrival], subscriber: Subscriber) -> None:
-        errors = [read for _, read in arrivals if isinstance(read, PipoError)]
-        for code in dict.fromkeys(error.code for error in errors):
-            first, *others = (error for error in errors if error.code == code)
-            more = f", and {len(others):,} more like it" if others else ""
-            self._trail.skipped(PipoError(code, first.message + more, hint=first.hint))
+    def _rejected(self, message: Message, why: str) -> Record:
+        """Its data is the payload as it came: text if it can be."""
+        meta = {"topic": message.topic, "decode_error": why}
+        if message.size == len(message.payload):
+            with suppress(UnicodeDecodeError):
+                return Record(message.payload.decode(), self._origin, meta=meta)
+        data = {"base64": base64.b64encode(message.payload).decode(), "size": message.size}
+        return Record(data, self._origin, meta=meta)
+
+    def _report_dropped(self, subscriber: Subscriber) -> None:
         if dropped := subscriber.dropped:
             subscriber.dropped -= dropped
             message = f"dropped {dropped:,} messages that came at QoS 0 while there was no room"
             hint = "have their sender use QoS 1, or raise buffer.max"
             self._trail.skipped(PipoError("unavailable", message, hint=hint))
-
-
-def _skip(code: str, topic: str, why: str) -> PipoError:
-    return PipoError(code, f"skipped a message on {quoted(topic)}: {why}", hint=_HINTS[code])

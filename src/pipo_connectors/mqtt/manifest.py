@@ -162,6 +162,7 @@ MQTT_INPUT = Manifest(
     grants=_grants,
     extra=_EXTRA,
     implementation="pipo_connectors.mqtt.input:MqttInput",
+    is_broker=True,
 )
 MQTT_OUTPUT = OutputManifest(
     settings=PublishSettings,

@@ -23,6 +23,7 @@ __all__ = ["Message", "Subscriber"]
 _WINDOW = 1024  # unacknowledged messages; it replaces mosquitto's own 20
 _MOST_WAITING_BYTES = 16 << 20  # also since mosquitto 2.0 overshoots that window
 _OVERHEAD_BYTES = 256
+_SAMPLE_BYTES = 768
 _NEVER_EXPIRES = 0xFFFF_FFFF
 _GOODBYE_S = 0.5
 
@@ -31,7 +32,8 @@ class Message(NamedTuple):
     mid: int
     qos: int
     topic: str
-    payload: bytes | None  # None if it is too large
+    payload: bytes  # only its beginning, if it is too large
+    size: int
 
 
 class Subscriber(Connection):
@@ -95,19 +97,21 @@ class Subscriber(Connection):
                 self._answer_to(mid, seconds=_GOODBYE_S)
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
-        payload = bytes(message.payload) if len(message.payload) <= self._most_bytes else None
+        size, most = len(message.payload), self._most_bytes
+        payload = bytes(message.payload[: size if size <= most else min(most, _SAMPLE_BYTES)])
         try:
             topic = message.topic
         except UnicodeDecodeError:  # a broker must not send one; it fits no filter
             topic = "$"
         with self._changed:
-            is_full = self._size > _MOST_WAITING_BYTES
-            if message.qos and (is_full or self._has_overflowed):
+            # Once it has overflowed it must run dry, since only a new connection brings the rest.
+            is_full = self._has_overflowed or self._size > _MOST_WAITING_BYTES
+            if message.qos and is_full:
                 # Left unacknowledged with all that follow it, it comes again and in order.
                 self._has_overflowed = True
             elif is_full:
                 self.dropped += 1
             else:
-                self._waiting.append(Message(message.mid, message.qos, topic, payload))
-                self._size += len(payload or b"") + len(topic) + _OVERHEAD_BYTES
+                self._waiting.append(Message(message.mid, message.qos, topic, payload, size))
+                self._size += len(payload) + len(topic) + _OVERHEAD_BYTES
             self._changed.notify_all()

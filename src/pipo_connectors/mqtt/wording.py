@@ -56,7 +56,8 @@ def lost(broker: Broker, reason: ReasonCode | None, *, was_open: bool) -> StepEr
     """A hang-up over one message halves its group. It is not permanent: others share its fate."""
     if not was_open:
         message = f"{broker.origin} closed the connection before the login was answered"
-        return StepError("connection", message, hint=f"{_SCHEME_HINT} or a client certificate")
+        hint = f"{_SCHEME_HINT} or a client certificate; it must speak MQTT 5, not only 3.1.1"
+        return StepError("connection", message, hint=hint)
     code = _UNSPECIFIED if reason is None else reason.value
     why = "" if code in (0, _UNSPECIFIED) else f": {str(reason).lower()}"
     message = f"lost the connection to {broker.origin}{why}"

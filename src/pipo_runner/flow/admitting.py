@@ -45,7 +45,7 @@ def admit(graph: Graph, move: Transition) -> bool:
         unit.error = stored_error(graph, unit, failure, entry.on_invalid.message, move.at)
         unit.become("rejected")
         move.events.append(("packet.rejected", unit.input, {"rule": unit.error["rule"]}, None))
-        if graph.is_record(unit):
+        if entry.is_broker and unit.trigger == entry.via:
             post_letter(graph, move)
         if entry.on_invalid.then == "agent":
             detail = {"reason": "rejected", "error": unit.error, "waiting": False}
@@ -94,7 +94,7 @@ def _decode_error(unit: Unit) -> str | None:
 
 def _fault(graph: Graph, move: Transition, entry: Entry) -> Failure | None:
     unit = move.unit
-    if entry.is_partitioned and (why := _decode_error(unit)):
+    if entry.is_broker and (why := _decode_error(unit)):
         return Failure("input.invalid", why, rule="decode", types=["decode"], permanent=True)
     if entry.schema and (mismatch := entry.schema(unit.data)):
         return Failure("input.schema", mismatch, rule="schema")

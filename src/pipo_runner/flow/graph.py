@@ -31,6 +31,7 @@ class Entry:
 
     via: str
     is_partitioned: bool
+    is_broker: bool
     filter: Compiled | None
     dedupe: tuple[Compiled, int] | None  # its key, and for how many ms
     schema: Callable[[Value], str | None] | None
@@ -168,10 +169,11 @@ class Graph:
         return readers == (OUTPUT,) and not self.output.rules
 
     def _entry(self, name: str, block: model.Input) -> Entry:
-        dedupe = block.dedupe
+        dedupe, manifest = block.dedupe, CATALOG.inputs[block.via]
         return Entry(
             via=block.via,
-            is_partitioned=CATALOG.inputs[block.via].is_partitioned,
+            is_partitioned=manifest.is_partitioned,
+            is_broker=manifest.is_broker or manifest.is_partitioned,
             filter=self._compiled(block.filter) if block.filter else None,
             dedupe=(self._compiled(dedupe.key), duration_ms(dedupe.for_)) if dedupe else None,
             schema=compile_schema(self.plan.schemas[block.schema]) if block.schema else None,

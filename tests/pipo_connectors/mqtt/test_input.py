@@ -1,8 +1,10 @@
+import functools
 import glob
 import json
 import signal
 import subprocess
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 import trio
@@ -12,6 +14,8 @@ from pipo_connectors.mqtt import subscriber
 from tests.support.mosquitto import PASSWORD, USER
 from tests.support.process import pipo, pipo_run, require, require_program, wait_for
 from tests.support.workspace import Workspace, http, to_file, until
+
+SINK = {"dead_letter": {"to": "file", "with": {"path": "dead.jsonl"}}}
 
 
 def define(workspace, broker, topics=("in/#",), *, keys=None, **settings):
@@ -57,14 +61,49 @@ async def test_a_payload_is_json_text_or_bytes_and_has_its_topic(workspace, brok
     assert delivered(workspace, "topic")[0] == "in/a/é"
 
 
-async def test_what_cannot_be_read_is_logged_once_and_holds_nothing_up(workspace, broker):
-    async with subscribed(define(workspace, broker, parse="json", max_message="1KB")):
-        broker.publish("in/a", "{oops", "1" * 2000, "2")
-        await until(lambda: delivered(workspace))
+def letters(workspace):
+    text = workspace.text("dead.jsonl") if (workspace.folder / "dead.jsonl").exists() else ""
+    return [json.loads(line)["data"] for line in text.split("\n")[:-1]]
+
+
+@pytest.mark.parametrize(
+    ("parse", "payload", "kept", "why"),
+    [
+        ("json", "\ufeff{oops\0", "\ufeff{oops\0", "JSON"),
+        ("json", b"\xff\x00", {"base64": "/wA=", "size": 2}, "parse: auto"),
+        ("text", b"\xff\x00", {"base64": "/wA=", "size": 2}, "not UTF-8"),
+        ("auto", bytes(3000), {"base64": "A" * 1024, "size": 3000}, "larger than max_message"),
+    ],
+    ids=["text", "binary", "not-text", "large"],
+)
+async def test_what_cannot_be_read_is_rejected_once_and_kept(
+    workspace, broker, parse, payload, kept, why
+):
+    define(workspace, broker, parse=parse, max_message="2KB", keys=SINK)
+    async with subscribed(workspace):
+        broker.publish("in/a", payload, "2")
+        await until(lambda: delivered(workspace) and letters(workspace))
     async with subscribed(workspace):
         broker.publish("in/a", "3")
-        await until(lambda: delivered(workspace) == [2, 3])
-    assert workspace.log().count("set parse: auto") == workspace.log().count("than 1KB") == 1
+        await until(lambda: list(map(int, delivered(workspace))) == [2, 3])
+    (letter,) = letters(workspace)
+    assert (letter["data"], letter["meta"]["topic"]) == (kept, "in/a")
+    assert why in letter["error"]["message"]
+    assert workspace.states().count("rejected") == workspace.log().count(why) == 1
+
+
+async def test_a_message_that_breaks_a_rule_reaches_the_sink(workspace, broker):
+    input = {"via": "mqtt", "with": broker.login | {"topics": ["in/#"]}, "validate": ["data > 1"]}
+    async with subscribed(workspace.define(input=input, output=to_file(), **SINK)):
+        broker.publish("in/a", 1)
+        await until(lambda: letters(workspace))
+    assert letters(workspace)[0]["data"] == 1
+
+
+async def test_without_a_sink_a_rejected_message_holds_nothing_up(workspace, broker):
+    async with subscribed(define(workspace, broker, parse="json", keys={"concurrency": 1})):
+        broker.publish("in/a", "{oops", "2")
+        await until(lambda: workspace.states() == ["rejected", "delivered"])
 
 
 def test_what_a_killed_runner_had_not_journaled_comes_again(workspace, broker):
@@ -134,6 +173,23 @@ async def test_what_memory_has_no_room_for_is_fetched_again(workspace, broker, m
     assert "came at QoS 0" in workspace.log()
 
 
+async def test_a_steady_stream_at_qos_0_does_not_keep_the_rest_away(workspace, broker, monkeypatch):
+    def receive_after_one_more(self):
+        broker.publish("in/a", "lossy", qos=0)
+        wait_for(lambda: self._waiting or self.dropped or self.failure)
+        return receive(self)
+
+    async with subscribed(define(workspace, broker)):
+        pass
+    broker.publish("in/a", *range(40))
+    receive = subscriber.Subscriber.receive
+    monkeypatch.setattr(subscriber.Subscriber, "receive", receive_after_one_more)
+    monkeypatch.setattr(subscriber, "_MOST_WAITING_BYTES", 5000)
+    async with workspace.running():
+        await until(lambda: 39 in delivered(workspace))
+    assert [value for value in delivered(workspace) if value != "lossy"] == list(range(40))
+
+
 async def test_two_homes_have_a_session_each(workspace, broker, tmp_path):
     (tmp_path / "other").mkdir()
     homes = [define(each, broker) for each in (workspace, Workspace(tmp_path / "other"))]
@@ -154,7 +210,7 @@ async def test_a_filter_that_leaves_the_file_brings_no_more(workspace, broker):
         assert await up_to_the_end(workspace, broker) == []
     assert "'old/queued'" in workspace.log()
     assert "old/later" not in workspace.log()
-    assert "more like it" not in workspace.log()
+    assert workspace.states().count("rejected") == 1
 
 
 async def test_a_refused_filter_is_reported_and_the_others_flow(workspace, start_broker, tmp_path):
@@ -189,6 +245,22 @@ async def test_a_wrong_password_is_named_and_never_shown(workspace, broker):
     async with define(workspace, broker).running():
         await until(lambda: "refused the username or password" in workspace.log())
     assert "wrong" not in workspace.log() + str(workspace.events(None))
+
+
+@pytest.mark.parametrize("answer", [b"\x20\x02\0\1", b"\x20\x02\0\2", b"\x20\x02\0\0", b""])
+async def test_a_broker_without_mqtt_5_is_named(workspace, answer):
+    async def speak_3_1_1(stream):
+        await stream.receive_some()
+        await stream.send_all(answer)
+
+    async with trio.open_nursery() as nursery:
+        serve = functools.partial(trio.serve_tcp, speak_3_1_1, 0, host="127.0.0.1")
+        (listener,) = await nursery.start(serve)
+        old = SimpleNamespace(login={"url": f"mqtt://127.0.0.1:{listener.socket.getsockname()[1]}"})
+        async with define(workspace, old).running():
+            await until(lambda: "hint" in workspace.log())
+        nursery.cancel_scope.cancel()
+    assert "MQTT 5" in workspace.log()
 
 
 async def test_a_frozen_broker_does_not_hold_up_a_stop(workspace, broker):
