@@ -134,7 +134,8 @@ class Writing:
             case "insert":
                 return True
             case "ignore":
-                return bool(write.earlier.result["changes"])
+                # A repeat changes nothing, but a row under the packet's id can only be its own.
+                return write.claim is None or bool(write.earlier.result["changes"])
             case "upsert":
                 return write.claim is None  # under a shared key, other packets fill in the rest
 

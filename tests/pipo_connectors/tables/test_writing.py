@@ -117,6 +117,20 @@ async def test_a_rerun_replaces_its_own_row(workspace, store, mode):
     assert store.sql("select a, b from rows") == [(1, "usual")]
 
 
+async def test_a_rerun_replaces_its_row_though_its_write_was_a_repeat(workspace, store):
+    async with workspace.define(output=store.output(mode="ignore", create=False)).running() as live:
+        id = await live.accept({"a": 1})
+        await until(lambda: workspace.states() == ["dead_lettered"])
+        # As when a commit went through and its answer was lost.
+        store.sql("create table rows (packet_id text primary key, a integer)")
+        store.sql(f"insert into rows values ('{id}', 1)")
+        await live.do("replay", ids=[id])
+        await until(lambda: workspace.states() == ["delivered"])
+        store.sql("update rows set a = 2")
+        await live.do("rerun", from_="output", ids=[id])
+    assert store.sql("select a from rows") == [(1,)]
+
+
 async def test_a_row_that_lacks_a_declared_value_is_a_different_row(workspace, store):
     store.sql("create table rows (id integer primary key, v text, w text default 'given')")
     columns = {name: f"${{data.{name}}}" for name in ("id", "v", "w")}
