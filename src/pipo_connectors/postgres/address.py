@@ -27,6 +27,12 @@ _USUAL = {
     "sslcert": _NO_FILE,
     "sslcrl": _NO_FILE,
 }
+# libpq has no built-in value for these, and refuses an empty one.
+_IMPLIED = {
+    b"sslcertmode": b"allow",
+    b"min_protocol_version": b"3.0",
+    b"max_protocol_version": b"latest",
+}
 _FILES = ("passfile", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir")
 
 
@@ -76,7 +82,7 @@ def _options_in(url: str) -> dict[str, str]:
 def _without_variables() -> dict[str, str]:
     """The built-in default of each option that PGPASSWORD, PGSSLMODE or the like has set."""
     return {
-        option.keyword.decode(): (option.compiled or b"").decode()
+        option.keyword.decode(): (option.compiled or _IMPLIED.get(option.keyword, b"")).decode()
         for option in pq.Conninfo.get_defaults()
         if option.val != option.compiled and option.keyword != b"service"
     }

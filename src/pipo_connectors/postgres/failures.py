@@ -26,7 +26,7 @@ _BY_STATE: dict[str, tuple[FailureType, str]] = {
     ),
     "23": ("constraint", "reject such packets with a validate rule"),
     "25": ("connection", _RETRY),
-    "25006": ("schema", "checks and lookups cannot write, nor can anything write to a standby"),
+    "25006": ("schema", "checks and lookups cannot write"),
     "3F": ("schema", "create the schema first"),
     "40": ("timeout", f"another transaction was in the way; {_RETRY}"),
     "42": ("schema", "check the names, and that it is one query that only reads"),
@@ -44,7 +44,9 @@ _BY_STATE: dict[str, tuple[FailureType, str]] = {
     "58": ("io", "see the server's log"),
     "P0": ("constraint", "a trigger or a function refused it"),
 }
-_ALSO = {"25006": ("read_only",), "40P01": ("deadlock",)}
+# As during a failover, so it is an outage and no fault of the packets.
+_READ_ONLY: tuple[FailureType, str] = ("connection", f"with.url must name the primary; {_RETRY}")
+_ALSO = {"40P01": ("deadlock",)}
 # libpq gives no SQLSTATE for a connection that it could not make.
 _BY_WORDS = {
     "password authentication|no password|role .* (does not exist|is not permitted)": (
@@ -60,12 +62,14 @@ _BY_WORDS = {
 }
 
 
-def refusal(result: PGresult) -> StepError:
+def refusal(result: PGresult, *, writes: bool) -> StepError:
     def field(name: pq.DiagnosticField) -> str:
         return (result.error_field(name) or b"").decode(errors="replace")
 
     state = field(pq.DiagnosticField.SQLSTATE) or "08"
     failure, hint = _BY_STATE.get(state) or _BY_STATE.get(state[:2], ("schema", "see its log"))
+    if writes and state == "25006":
+        failure, hint = _READ_ONLY
     said = field(pq.DiagnosticField.MESSAGE_PRIMARY) or "the connection was lost"
     also = _ALSO.get(state, ())
     return StepError(failure, f"PostgreSQL: {said[:_LONGEST]}", hint=hint, also=also)

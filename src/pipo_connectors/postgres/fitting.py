@@ -9,6 +9,7 @@ from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from functools import partial
 
+from pipo_connectors.postgres.manifest import LONGEST_NAME
 from pipo_lang.values import Value, as_text, iso_time
 
 __all__ = ["Unfit", "fitter_for"]
@@ -19,6 +20,12 @@ _ROUND_FIRST = "round it first, or give the column a type that holds it"
 _FRACTION = re.compile(r"[0-9]\.([0-9]*[1-9])0*(?![0-9.])")
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9:.]+")
 _ZONE = re.compile(r":[0-9.]+ ?(?:[AP]M\b ?)?+(?!(?:Z|UTC|GMT|[+-][0:]+)?\s*$)[+A-Z-]", re.I)
+_OF_A_DAY = ("time", "timetz")
+_YEAR = re.compile(r"[^:]*[0-9]{4}|[+-]?infinity", re.I)
+_SPELLINGS = {
+    "numeric": ((int, float), re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")),
+    "bool": ((bool,), re.compile("true|false")),
+}
 # From 1973 on. A smaller number is more likely to count seconds.
 _MILLISECONDS = range(10**11, 253_402_300_800_000)
 
@@ -35,8 +42,12 @@ def fitter_for(base: str, modifier: int, *, may_be_guessed: bool) -> Fit | None:
         case "numeric" if modifier >= 0:
             # The scale is the low 11 bits, with a sign.
             fit: Fit = partial(_to_scale, (((modifier - 4) & 0x7FF) ^ 0x400) - 0x400)
-        case "numeric" if may_be_guessed:
-            fit = _as_written
+        case "numeric" | "bool" if may_be_guessed:
+            fit = partial(_as_written, _SPELLINGS[base])
+        case "varchar" if modifier >= 0:
+            fit = partial(_to_length, len, modifier - 4)
+        case "name":
+            fit = partial(_to_length, lambda text: len(text.encode()), LONGEST_NAME)
         case "money":
             fit = partial(_to_scale, 2)
         case "float4" | "float8":
@@ -73,10 +84,17 @@ def _to_scale(scale: int, value: Value) -> Value:
     return value
 
 
-def _as_written(value: Value) -> Value:
+def _as_written(spelling: tuple[tuple[type, ...], re.Pattern[str]], value: Value) -> Value:
     """The first packet had a number here, which does not make the text "007" one."""
-    if type(value) is str and re.match(r"\s*(\+|-?0[0-9])", value):
-        raise Unfit("would change the text", value, "name the column's type in `types`")
+    own_types, text = spelling
+    if type(value) not in own_types and not text.fullmatch(as_text(value)):
+        raise Unfit("would change", value, "name the column's type in `types`")
+    return value
+
+
+def _to_length(length: Callable[[str], int], most: int, value: Value) -> Value:
+    if length(as_text(value)) > most:
+        raise Unfit("would cut", value, "shorten it first, or store it as text")
     return value
 
 
@@ -104,6 +122,9 @@ def _to_time(base: str, digits: int, value: Value) -> Value:
             raise Unfit("cannot tell the time of", value, hint)
         value = iso_time(value)
     text = as_text(value)
+    # The server would guess at 01/02/03, and read "now" anew for each attempt.
+    if base != "interval" and not (_CLOCK.search if base in _OF_A_DAY else _YEAR.match)(text):
+        raise Unfit("cannot tell the time of", value, "send it as ISO text")
     if base == "date":
         if (clock := _CLOCK.search(text)) and clock[0].strip("0:."):
             raise Unfit("would drop the time of", value, "send the date alone, or use timestamptz")

@@ -40,6 +40,7 @@ URL_FORM = "postgresql://user@host:5432/database"
 
 _DRIVER = Extra("postgres", "psycopg")
 _FIXED = AuthorText("it is read at start; route to one step for each server")
+_PASSWORD = re.compile(r"^\w+://[^/:@]*:[^/@{}]+@|[?&](ssl)?password=[^&$]")
 _NOWHERE = "postgresql://pipo@example.invalid/app"
 
 
@@ -77,14 +78,18 @@ def _target(url: str, schema: str | None, table: str) -> str:
     return f"{place}/{schema}.{table}" if schema else f"{place}/{table}"
 
 
-def _is_a_url(settings: Access) -> Iterator[Problem]:
+def _url_problems(settings: Access) -> Iterator[Problem]:
     if not settings.url.startswith((*SCHEMES, "${")):
         message = "url is not a PostgreSQL address"
         yield Problem(code="P002", message=message, hint=f"write {URL_FORM}", path=("url",))
+    elif _PASSWORD.search(settings.url):
+        message = "url has a password that is written into the file"
+        hint = 'declare it under the top-level `secrets` and write password: "${secrets.<name>}"'
+        yield Problem(code="P050", message=message, hint=hint, path=("url",))
 
 
 def _problems(settings: PostgresSettings) -> Iterator[Problem]:
-    yield from _is_a_url(settings)
+    yield from _url_problems(settings)
     yield from table_problems(settings)
     named = [(("table",), settings.table), (("schema",), settings.schema or "")]
     named += [(("key",), key) for key in settings.keys]
@@ -128,7 +133,7 @@ POSTGRES_LOOKUP = TransformManifest(
         "query": "select * from people where id = ?",
         "params": ["${data.id}"],
     },
-    problems=_is_a_url,
+    problems=_url_problems,
     grants=_grants,
     implementation="pipo_connectors.postgres.steps:lookup",
     extra=_DRIVER,

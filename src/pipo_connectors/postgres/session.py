@@ -29,6 +29,7 @@ select set_config('statement_timeout', $1, true), set_config('lock_timeout', '5s
     set_config('idle_in_transaction_session_timeout', '30s', true),
     set_config('timezone', 'UTC', true), set_config('jit', 'off', true),
     set_config('extra_float_digits', '1', true), set_config('intervalstyle', 'iso_8601', true),
+    set_config('datestyle', 'ISO, YMD', true),
     case current_setting('synchronous_commit')
         when 'off' then set_config('synchronous_commit', 'on', true) end
 """
@@ -42,11 +43,13 @@ class Session:
         self._timeout_ms = min(round(timeout_ms), 2**30)
         self._connection: psycopg.Connection | None = None
         self._unsent: list[Statement] = []
+        self._writes = False
 
     @contextmanager
     def transaction(self, *opening: Statement, writes: bool = False) -> Iterator[None]:
         """It begins with the first `run`, and is rolled back unless some statement ends it."""
         self._connect()
+        self._writes = writes
         begin = f"begin isolation level read committed{'' if writes else ', read only'}"
         self._unsent = [(begin, ()), (_SETTINGS, [str(self._timeout_ms)]), *opening]
         try:
@@ -108,8 +111,8 @@ class Session:
             raise
         for result in results:
             if result.status == pq.ExecStatus.FATAL_ERROR:
-                failure = refusal(result)
-                if {"connection", "read_only"}.intersection(failure.types):
+                failure = refusal(result, writes=self._writes)
+                if failure.type == "connection":
                     self.close()  # after a failover, a new connection may find the primary
                 raise failure
         return results

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -24,7 +25,7 @@ from pipo_runner.compiler.effects import effects_of
 from pipo_sdk.testing import Destination, ServerOutputContract
 from tests.pipo_connectors.postgres.direct import AsWritten, reader, writer
 from tests.support.postgres import PASSWORD, running_postgres
-from tests.support.process import require_program, wait_for
+from tests.support.process import pipo, require_program, wait_for
 from tests.support.workspace import http
 
 
@@ -120,6 +121,22 @@ def test_a_restart_fails_only_what_is_tried_while_the_server_is_down(postgres):
         assert read("select id from t") == [{"id": 1}, {"id": 2}]
 
 
+def test_a_server_that_turned_read_only_is_an_outage_and_no_fault_of_a_packet(postgres):
+    postgres.url += "?options=-cdefault_transaction_read_only%3Don"
+    with writer(postgres, create=True) as write, pytest.raises(StepError) as refused:
+        write({"id": 1})
+    assert refused.value.type == "connection"
+
+
+def test_a_commit_is_synchronous_whatever_the_default(postgres):
+    postgres.sql("create table t (id int primary key, s text)")
+    postgres.sql("alter table t alter s set default current_setting('synchronous_commit')")
+    postgres.url += "?options=-csynchronous_commit%3Doff"
+    with writer(postgres) as write:
+        write({"id": 1})
+    assert postgres.sql("select s from t") == [("on",)]
+
+
 def test_a_dropped_table_is_created_again(postgres):
     with writer(postgres, create=True) as write:
         write({"id": 1})
@@ -185,6 +202,38 @@ def test_another_machine_needs_a_certificate_whatever_the_environment_says(monke
     monkeypatch.setenv("PGSSLMODE", "disable")
     address = address_of(Access(url="postgresql://db.invalid/app"), AsWritten())
     assert "sslmode=verify-full" in address.conninfo
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PGDATESTYLE", "SQL, DMY"),
+        ("PGSSLCERTMODE", "require"),
+        ("PGMINPROTOCOLVERSION", "3.2"),
+        ("PGMAXPROTOCOLVERSION", "3.2"),
+    ],
+)
+def test_a_variable_that_was_set_for_psql_changes_nothing(postgres, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with reader(postgres.url) as read:
+        assert read("select ?::date::text as day", "2026-02-01") == [{"day": "2026-02-01"}]
+
+
+@pytest.mark.parametrize(
+    ("url", "codes"),
+    [
+        ("postgresql://me:horse@db.invalid/app", ["P050"]),
+        ("postgresql://me@${env.H}/app?password=horse", ["P050"]),
+        ("postgresql://me:${env.H}@db.invalid/app?password=${env.H}", []),
+        ("postgresql://me@db.invalid:6432/app", []),
+    ],
+)
+def test_a_password_that_is_written_into_the_url_is_warned_of(workspace, url, codes):
+    workspace.define(output=to_postgres(url), env=["H"])
+    ended = pipo("check", workspace.file, PIPO_HOME=str(workspace.home))
+    said = ended.stdout + ended.stderr
+    assert (ended.returncode, re.findall(r"P0\d\d", said)[:1]) == (0, codes)
+    assert "horse" not in said
 
 
 def test_a_certificate_is_trusted_only_from_a_named_authority(tmp_path):

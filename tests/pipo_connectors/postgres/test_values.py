@@ -15,6 +15,10 @@ KEPT = [
     ("timestamp", f"{NOON}.123456000Z", f"{NOON}.123456"),
     ("timestamp", "2026-03-01 12:00 PM", NOON),
     ("date", "2026-03-01T00:00:00.000Z", "2026-03-01"),
+    ("timestamptz", "Sun, 01 Mar 2026 12:00:00 GMT", f"{NOON}+00:00"),
+    ("time", "12:00", "12:00:00"),
+    ("date", "infinity", "infinity"),
+    ("varchar(3)", "ab ", "ab "),
     ("numeric", 2**64 - 1, 2**64 - 1),
     ("numeric", "0.12345678901234567890123", "0.12345678901234567890123"),
     ("numeric(12,2)", "19.900", 19.9),
@@ -45,6 +49,13 @@ REFUSED = [
     ("real", 0.123456789),
     ("float8", 2**53 + 1),
     ("varchar(3)", "abcd"),
+    ("varchar(3)", "abc  "),
+    ("name", "é" * 32),
+    ("date", "01/02/03"),
+    ("date", "01/02/2026"),
+    ("date", "today"),
+    ("timestamptz", "now"),
+    ("time", "now"),
     ("timestamptz", f"{NOON}.123456789Z"),
     ("timestamptz(0)", f"{NOON}.5Z"),
     ("timestamptz", 1772366400),
@@ -82,6 +93,18 @@ def test_a_value_that_would_change_is_refused(database, type, value):
     with table_of(database, type) as write, pytest.raises(StepError) as refused:
         write({"id": 1, "v": None}, {"id": 2, "v": value})
     assert (refused.value.type, database.sql("table t")) == ("encode", [])
+
+
+@pytest.mark.parametrize(
+    ("first", "kept", "changed"),
+    [(1, "-0.50", "1e3"), (1, 1e-7, " 12"), (1, "0", ".5"), (True, "false", "n"), (True, False, 1)],
+)
+def test_a_type_that_was_guessed_changes_no_later_value(database, first, kept, changed):
+    database.sql("drop table if exists t")
+    with writer(database, create=True) as write:
+        assert write({"id": 1, "v": first}, {"id": 2, "v": kept}) == [1, 1]
+        with pytest.raises(StepError, match="would change"):
+            write({"id": 3, "v": changed})
 
 
 def test_a_column_that_is_altered_meanwhile_is_judged_anew(database):
