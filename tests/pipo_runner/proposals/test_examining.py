@@ -23,6 +23,7 @@ CLI = {"agent": "claude_code", "with": MODEL}
 PROGRAM = {"tap": "exec", "with": {"command": "ls"}}
 SIGNED = {"tap": "http", "with": {"url": "http://destination.test/${secrets.token}"}}
 AIMED = {"tap": "http", "with": {"url": "${data.n}"}}
+LOOKUP = {"transform": "postgres", "with": {"url": "postgres://a.invalid/x", "query": "select 1"}}
 ROUTE = {"route": {"big": "data.n > 9", "some": "data.n > 0"}}
 
 
@@ -247,6 +248,9 @@ def with_settings(node, **settings):
         ({}, {"errors.then": "halt"}, "lacks 'stop'"),
         ({}, {"errors.rules": [{"then": "pause"}]}, "lacks 'pause'"),
         (steps(c=call("a")), {"nodes.c.with.method": "DELETE"}, "reaches outside"),
+        (steps(d=LOOKUP), {"nodes.d.with.url": "postgres://b.invalid/x"}, "out: postgres://b."),
+        (steps(d=LOOKUP), {"nodes.d.with.url": "postgres://root@a.invalid/x"}, "reaches outside"),
+        (steps(d=LOOKUP), {"nodes.d.with.query": "table users"}, "reaches outside"),
         (steps(p=PROGRAM), {"nodes.p.with.args": ["/"]}, "runs a program"),
         (steps(a=CLI), {"nodes.a.with.allow_tools": True}, "runs a program"),
         (
