@@ -36,8 +36,8 @@ def placeholder(case: Case, path: KeyPath, schema: Schema) -> Any:
     for block in blocks_in(case.definition, case.catalog):
         starter = getattr(block.declaration, "starter", {})
         if block.path == path[:-1] and path[-1] in starter:
-            value = starter[path[-1]]
-            return value.replace("<id>", str(block.step[-1])) if isinstance(value, str) else value
+            id = write_json(str(block.step[-1]))[1:-1]
+            return read_json(write_json(starter[path[-1]]).replace("<id>", id))
     schema = schema.get("anyOf", [schema])[0]
     if "enum" in schema:
         return schema["enum"][0]

@@ -9,6 +9,10 @@ GZIP = {"Content-Encoding": "gzip"}
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
+def gzipped(content):
+    return gzip.compress(content, mtime=0)  # or the tests' ids would change by the second
+
+
 async def send(workspace, format, request, **settings):
     """Gives the answer, and the data of the packets that were delivered."""
     (workspace.folder / "out.txt").touch()
@@ -23,7 +27,7 @@ async def send(workspace, format, request, **settings):
         ("json", '[1, {"é": 2.0}]', {}, [[1, {"é": 2}]]),
         ("json", "null", {}, [None]),
         ("json", b"\xef\xbb\xbf{}", {"Content-Type": "application/json; charset=utf-8"}, [{}]),
-        ("json", gzip.compress(b'{"a": 1}'), GZIP, [{"a": 1}]),
+        ("json", gzipped(b'{"a": 1}'), GZIP, [{"a": 1}]),
         ("json", '{"id": 9007199254740993}', {}, [{"id": 9007199254740993}]),
         ("json", r'["\ud83c\udf4b", "a\ud83c", "NaN bread"]', {}, [["🍋", "a\ufffd", "NaN bread"]]),
         ("json", "[" * 200 + "]" * 200, {}, [json.loads("[" * 200 + "]" * 200)]),
@@ -78,9 +82,9 @@ async def test_settings_say_how_a_table_is_read(workspace):
         ("json", "[" + "[]," * 1_000_000 + "1]", {}, 400),
         ("json", "1" * 5000, {}, 400),
         ("json", "{}", GZIP, 400),
-        ("json", gzip.compress(b"{}")[:-4], GZIP, 400),
+        ("json", gzipped(b"{}")[:-4], GZIP, 400),
         ("json", "{}", {"Content-Encoding": "br"}, 415),
-        ("text", gzip.compress(b" " * (25 * 2**20 + 1)), GZIP, 413),
+        ("text", gzipped(b" " * (25 * 2**20 + 1)), GZIP, 413),
         ("text", b" " * (25 * 2**20 + 1), {}, 413),
         ("form", "a=b", {"Content-Type": "text/plain"}, 400),
         ("csv", "a,b\n1,2\n3,4,5\n", {}, 400),

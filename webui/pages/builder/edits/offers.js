@@ -1,5 +1,7 @@
 // The blocks that can be added, from the engine's catalog, and what each starts as.
 
+import { readJson, writeJson } from "../../../core/json.js";
+
 /** @import { Shapes } from "../../../core/api.js" */
 /** @import { Kind } from "../../../graph/model.js" */
 /** @import { Mapping } from "./mappings.js" */
@@ -79,7 +81,5 @@ export function bodyOf({ kind, uses, starter = {} }, id) {
 
 /** @param {Mapping} starter @param {string} id @returns {Mapping} */
 export function settingsFor(starter, id) {
-  const named = (/** @type {unknown} */ setting) =>
-    typeof setting === "string" ? setting.replaceAll("<id>", id) : setting;
-  return Object.fromEntries(Object.entries(starter).map(([key, each]) => [key, named(each)]));
+  return readJson(writeJson(starter).replaceAll("<id>", () => writeJson(id).slice(1, -1)));
 }
