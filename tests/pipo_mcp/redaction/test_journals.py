@@ -3,6 +3,7 @@
 import json
 
 from pipo_mcp.redaction.redacting import REDACTED, redacted
+from tests.support.broker import FROM_BROKER, Broker
 from tests.support.workspace import until
 
 MODULE = """
@@ -38,3 +39,21 @@ async def test_values_of_every_step_and_copy_stay_out_of_every_read(workspace):
             shown = json.dumps(await redacted(result, paths=["email"], packet_data=packet_data))
             assert f"no {REDACTED} or {REDACTED}" in shown
             assert not [part for part in ("first", "a.io", "second", "b.io") if part in shown]
+
+
+async def test_the_error_of_a_brokers_record_is_redacted_too(workspace, monkeypatch):
+    Broker().plug_in(monkeypatch).add({"kept": "ada@a.io", "email": "ada@a.io"})
+    (workspace.folder / "steps.js").write_text(MODULE)
+    workspace.define(
+        fn="./steps.js", input=FROM_BROKER, nodes={"refuse": {"transform": "fn.refuse"}}
+    )
+    async with workspace.running() as live:
+
+        async def packet_data(ids):
+            return (await live.do("payloads", ids=ids))["packets"]
+
+        await until(lambda: workspace.states() == ["blocked"])
+        result = await live.do("packets")
+        shown = json.dumps(await redacted(result, paths=["email"], packet_data=packet_data))
+    assert f"no {REDACTED} or {REDACTED}" in shown
+    assert "a.io" not in shown
