@@ -48,6 +48,7 @@ class Group:
         self._is_keyed, self._fans_out, self._calls = (chance.random() < 0.4 for _ in range(3))
         self._names = ["one", "two"][: chance.choice([1, 2, 2])]
         self._upserts = seed % 2 == 1
+        broker.loses_commits = lambda: seed % 4 != 0 and self._fails(0.95)
         self._spaces = {name: self._workspace(root / name, name) for name in self._names}
         self._runners, self._scopes, self._dead = {}, {}, set()
         self._records = []  # (the record, its data), in order

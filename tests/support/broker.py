@@ -36,6 +36,7 @@ class Broker:
         self.before_write = lambda member, writes: None  # may raise
         self.before_commit = lambda partition, offset: None
         self.is_dead = lambda member: False
+        self.loses_commits = lambda: False
 
     def plug_in(self, patch):
         broker = self
@@ -150,7 +151,8 @@ class Member:
     def _commit(self, offsets):
         for partition, offset in offsets.items():
             self._broker.before_commit(partition, offset)
-            self._broker.committed[partition] = offset
+            if not self._broker.loses_commits():
+                self._broker.committed[partition] = offset
 
 
 def as_stored(record):
