@@ -19,11 +19,12 @@ READER = {"access_key_id": "PIPOTESTREADER", "secret_access_key": "may-only-read
 _PORTS = [
     f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
 ]
-_OPTIONS = (
-    "-s3 -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.peers=none -master.telemetry=false -s3.iam=false "
-    "-s3.port.iceberg=0 -master.volumeSizeLimitMB=64 -volume.max=1000 -volume.preStopSeconds=0 "
-    "-volume.minFreeSpace=0 -dir=. -s3.config=s3.json"
+_STORE = (
+    "server -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.peers=none -master.telemetry=false -dir=. "
+    "-master.volumeSizeLimitMB=64 -volume.max=1000 -volume.preStopSeconds=0 "
+    "-volume.minFreeSpace=0 -filer -filer.localSocket=filer.sock"
 )
+_GATEWAY = "s3 -ip.bind=127.0.0.1 -iam=false -port.iceberg=0 -config=s3.json -localSocket=s3.sock"
 
 
 class Bucket:
@@ -66,7 +67,7 @@ class Seaweed:
         ]
         (folder / "s3.json").write_text(json.dumps({"identities": identities}))
         self._numbers = itertools.count()
-        self.process = None
+        self._processes = {}
 
     def new_bucket(self):
         name = f"test-{next(self._numbers)}"
@@ -79,12 +80,37 @@ class Seaweed:
         return bucket
 
     def start(self):
-        """It answers within seconds, but holds an upload that needs a new volume for up to 15."""
-        ports = [f"-{name}={port}" for name, port in self._ports.items()]
-        sockets = ["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]
-        with (self.folder / "log").open("wb") as log:
-            self.process = subprocess.Popen(
-                [self._program, "-logtostderr", "server", *_OPTIONS.split(), *ports, *sockets],
+        ports = [f"-{name}={port}" for name, port in self._ports.items() if "s3" not in name]
+        self._run([*_STORE.split(), *ports], "added volume server", "Start Seaweed Filer")
+        self._start_gateway()
+
+    def restart(self):
+        """Only the S3 gateway: the store behind it holds uploads for 15 s after each start."""
+        self._kill("s3")
+        self._start_gateway()
+
+    def stop(self):
+        for name in list(self._processes):
+            self._kill(name)
+        # No option moves these, and only an orderly end would remove them.
+        for part in ("master", "volume", "filer", "s3"):
+            port = self._ports[f"{part}.port.grpc"]
+            Path(f"/tmp/seaweedfs-{part}-grpc-{port}.sock").unlink(missing_ok=True)
+
+    def _start_gateway(self):
+        ports = self._ports
+        places = [
+            f"-filer=127.0.0.1:{ports['filer.port']}.{ports['filer.port.grpc']}",
+            f"-port={ports['s3.port']}",
+            f"-port.grpc={ports['s3.port.grpc']}",
+        ]
+        self._run([*_GATEWAY.split(), *places], "Start Seaweed S3 API Server")
+
+    def _run(self, arguments, *signs_of_life):
+        log_file = self.folder / f"{arguments[0]}.log"
+        with log_file.open("wb") as log:
+            self._processes[arguments[0]] = process = subprocess.Popen(
+                [self._program, "-logtostderr", *arguments],
                 cwd=self.folder,
                 env={"HOME": str(self.folder), "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"},
                 stdout=log,
@@ -92,23 +118,16 @@ class Seaweed:
             )
 
         def is_up():
-            log = (self.folder / "log").read_text()
-            assert self.process.poll() is None, log
-            return "Start Seaweed S3 API Server" in log and "added volume server" in log
+            log = log_file.read_text()
+            assert process.poll() is None, log
+            return all(each in log for each in signs_of_life)
 
         wait_for(is_up)
 
-    def stop(self):
-        self.process.kill()
-        self.process.wait(60)
-        # No option moves these, and only an orderly end would remove them.
-        for part in ("master", "volume", "filer", "s3"):
-            port = self._ports[f"{part}.port.grpc"]
-            Path(f"/tmp/seaweedfs-{part}-grpc-{port}.sock").unlink(missing_ok=True)
-
-    def restart(self):
-        self.stop()
-        self.start()
+    def _kill(self, name):
+        process = self._processes.pop(name)
+        process.kill()
+        process.wait(60)
 
 
 @contextmanager
@@ -118,5 +137,4 @@ def running_seaweed(folder):
         server.start()
         yield server
     finally:
-        if server.process:
-            server.stop()
+        server.stop()
