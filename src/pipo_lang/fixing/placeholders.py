@@ -8,6 +8,7 @@ from pipo_lang.diagnostics import KeyPath
 from pipo_lang.editing.references import map_at
 from pipo_lang.fixing.case import Case
 from pipo_lang.model.json_schema import EXPECTED, Schema
+from pipo_lang.values import read_json, write_json
 
 __all__ = ["placeholder", "with_required"]
 
