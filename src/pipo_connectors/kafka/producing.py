@@ -2,7 +2,7 @@
 
 import functools
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
@@ -21,6 +21,10 @@ _Report = Written | KafkaError | None
 
 _GREETING_S = 0.5
 _GRACE_S = 2  # the driver looks for records that have timed out once a second
+# The driver begins a second batch at 1,000,000 bytes or 10,000 records. Each record counts for
+# more than its framing here, which keeps a portion below both.
+_PORTION_BYTES = 900_000
+_FRAMING_BYTES = 100
 # A record that gets one of these was only behind the one that failed.
 _BYSTANDERS = {KafkaError._PURGE_QUEUE, KafkaError._PURGE_INFLIGHT, KafkaError._FATAL}
 
@@ -35,8 +39,8 @@ class Producing:
         self._config = {
             "enable.idempotence": True,
             "acks": "all",
-            # Only the flush should send. A partition's share of a group is then one batch, which
-            # is written whole or not at all, so that nothing overtakes a record that is refused.
+            # Only the flush should send. A partition's share of a portion is then one batch,
+            # written whole or not at all, so that nothing overtakes a record that is refused.
             "linger.ms": timeout_ms // 2,
             "partitioner": "murmur2_random",  # the Java client's
             "compression.type": settings.compression,
@@ -61,15 +65,20 @@ class Producing:
                 {"topic": topic, "partition": partition, "offset": offset}
             )
 
-        for index, (topic, key, value, headers) in enumerate(records):
-            reporting = functools.partial(report, index)
-            try:
-                producer.produce(topic, value, key, headers=[*headers], on_delivery=reporting)
-            except KafkaException as error:
-                reports[index] = error.args[0]
+        for portion in _portions(records):
+            for index in portion:
+                topic, key, value, headers = records[index]
+                reporting = functools.partial(report, index)
+                try:
+                    producer.produce(topic, value, key, headers=[*headers], on_delivery=reporting)
+                except KafkaException as error:
+                    reports[index] = error.args[0]
+                    break
+            if not self._flush(producer, self._wait_s):
+                self.close()
                 break
-        if not self._flush(producer, self._wait_s):
-            self.close()
+            if not all(isinstance(reports[index], Written) for index in portion):
+                break
         outcomes = [
             each if isinstance(each, Written) else self._failure(each, record.topic)
             for each, record in zip(reports, records, strict=True)
@@ -111,3 +120,15 @@ class Producing:
         causes = [self._cluster.failure(each) for each in reversed(heard)]
         causes.append(self._cluster.failure(KafkaError(KafkaError._MSG_TIMED_OUT)))
         return next((each for each in causes if isinstance(each, Refusal)), causes[0])
+
+
+def _portions(records: Sequence[Record]) -> Iterator[range]:
+    """The indexes of those that may be under way together."""
+    start = total = 0
+    for index, record in enumerate(records):
+        size = record.size + _FRAMING_BYTES * (1 + len(record.headers))
+        if total and total + size > _PORTION_BYTES:
+            yield range(start, index)
+            start, total = index, 0
+        total += size
+    yield range(start, len(records))

@@ -39,6 +39,16 @@ async def test_a_batch_that_the_broker_refuses_is_halved_down_to_its_culprit(wor
     assert [error["type"] for error in failures(workspace)] == ["constraint"]
 
 
+async def test_nothing_overtakes_a_refused_batch_in_a_group_of_several(workspace, kafka):
+    topic = kafka.topic()
+    output = to_kafka(kafka, topic, key="one") | {"batch": {"size": 6, "within": "10s"}}
+    workspace.define(input=http("ndjson"), concurrency=1, output=output)
+    async with workspace.running() as live:
+        answer_writes(kafka, "MSG_SIZE_TOO_LARGE")
+        await send_together(workspace, live, [[n, "x" * 300_000] for n in range(6)])
+    assert [n for n, _ in values(kafka, topic)] == list(range(6))
+
+
 async def test_the_part_of_a_group_that_landed_is_neither_sent_again_nor_charged(workspace, kafka):
     working, stuck = kafka.topic(), kafka.topic()
     kafka.mock("partition_set_leader", stuck, 0, -1)
