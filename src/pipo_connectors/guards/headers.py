@@ -9,7 +9,7 @@ from pipo_lang.templates import compile_template, holds_packet_data
 from pipo_lang.values import Value, as_text
 from pipo_lang.wording import quoted
 
-__all__ = ["compile_headers"]
+__all__ = ["compile_headers", "without_controls"]
 
 _CONTROL_BUT_TAB = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 
@@ -30,3 +30,8 @@ def compile_headers(headers: dict[str, str], parse: Parse) -> Compiled:
         return rendered
 
     return render_guarded
+
+
+def without_controls(text: str) -> str:
+    """For a header that must be sent whatever it holds: a line break becomes `\\n`, and so on."""
+    return _CONTROL_BUT_TAB.sub(lambda found: ascii(found[0])[1:-1], text)

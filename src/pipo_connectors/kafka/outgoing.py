@@ -4,6 +4,7 @@ import base64
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pipo_connectors.guards.headers import without_controls
 from pipo_connectors.outputs import Write
 from pipo_lang.values import Value, as_text
 
@@ -66,13 +67,13 @@ def _letter(write: Write) -> Record:
         settings["topic"],
         _bytes(settings["key"]) if "key" in settings else key,
         _bytes(settings["value"]) if "value" in settings else value,
-        (*kept, *_encoded(added)),
+        (*kept, *_encoded({name: _spelled_out(each) for name, each in added.items()})),
     )
 
 
 def _about_the_failure(write: Write) -> dict[str, Value]:
     error, meta = write.record["error"], write.record["meta"]
-    message = error["message"]
+    message = without_controls(error["message"])
     if len(message) > _LONGEST_MESSAGE:
         message = message[: _LONGEST_MESSAGE - 3] + "..."
     if original := write.original:
@@ -92,6 +93,10 @@ def _about_the_failure(write: Write) -> dict[str, Value]:
         "attempts": error.get("attempts") or 1,
     }
     return {_LETTERS + name: fact for name, fact in facts.items() if fact is not None}
+
+
+def _spelled_out(value: Value) -> str | None:
+    return None if value is None else without_controls(as_text(value))
 
 
 def _encoded(headers: Mapping[str, Value]) -> tuple[Header, ...]:

@@ -1,12 +1,14 @@
 """The settings of the `kafka` output and tap."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import attrs
 
 from pipo_connectors.failures import StepError
 from pipo_connectors.guards.contents import requiring
+from pipo_connectors.guards.headers import compile_headers
 from pipo_connectors.kafka.connection import (
     KAFKA_EXTRA,
     Connection,
@@ -21,7 +23,8 @@ from pipo_lang.expressions.closures import Compiled, Scope
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
 from pipo_lang.model.fields import Duration, Size
-from pipo_lang.templates import compile_template
+from pipo_lang.templates import compile_fields, compile_template
+from pipo_lang.templates.rendering import Compiler
 from pipo_lang.values import Value, as_text, duration_ms
 
 __all__ = ["KAFKA_OUTPUT", "KAFKA_TAP", "ProducerSettings", "target_problems"]
@@ -75,10 +78,10 @@ def _grants(settings: ProducerSettings) -> list[Grant]:
     ]
 
 
-def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
+def _compile(block: dict[str, Value], parse: Parse, *, headers: Compiler) -> Compiled:
     # The rest is read once at start, and holds credentials that a dry run need not show.
     block = {name: block[name] for name in ("topic", "key", "value", "headers") if name in block}
-    render = compile_template(block, parse)
+    render = compile_fields(block, parse, {"headers": headers})
     for name in block:
         render = requiring(name, block, render)
 
@@ -92,6 +95,16 @@ def _compile(block: dict[str, Value], parse: Parse) -> Compiled:
     return render_with_a_topic if "${" in block["topic"] else render
 
 
+def _headers_or_a_letters(headers: dict[str, str], parse: Parse) -> Compiled:
+    """A letter that was refused would hold its partition for ever, so its headers are escaped."""
+    guarded, plain = compile_headers(headers, parse), compile_template(headers, parse)
+
+    def render(scope: Scope) -> Value:
+        return plain(scope) if scope["meta"]["node"] == "dead_letter" else guarded(scope)
+
+    return render
+
+
 def _prepare(settings: dict[str, Value], data: Value, unit_id: str) -> Write:
     # One target for all topics, or a lane that alternates between two would go one at a time.
     return Write(unit_id, "kafka", data)
@@ -102,13 +115,17 @@ _SHARED: dict[str, Any] = {
     "starter": {"brokers": ["kafka.example.invalid:9092"], "topic": "<id>"},
     "problems": _problems,
     "grants": _grants,
-    "compile": _compile,
     "extra": KAFKA_EXTRA,
 }
 
-KAFKA_TAP = TapManifest(**_SHARED, implementation="pipo_connectors.kafka.tap:KafkaTap")
+KAFKA_TAP = TapManifest(
+    **_SHARED,
+    compile=partial(_compile, headers=compile_headers),
+    implementation="pipo_connectors.kafka.tap:KafkaTap",
+)
 KAFKA_OUTPUT = OutputManifest(
     **_SHARED,
+    compile=partial(_compile, headers=_headers_or_a_letters),
     prepare=_prepare,
     batches=True,
     takes_meta=True,

@@ -71,6 +71,17 @@ async def test_own_headers_replace_the_set(letter_for, headers, expected):
     assert letter.headers() == (expected or earlier[1:])
 
 
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [({}, "pipo.dlq.exception.message"), ({"headers": {"why": "${data.data.why}"}}, "why")],
+)
+async def test_only_the_originals_headers_hold_raw_control_characters(letter_for, settings, name):
+    record = {"value": rb'{"why": "a\r\n\u001b[2J"}', "headers": [("raw", b"\r\n\x1b")]}
+    _, letter = await letter_for(record, **settings)
+    headers = dict(letter.headers())
+    assert (headers["raw"], headers[name]) == (b"\r\n\x1b", rb"a\r\n\x1b[2J")
+
+
 async def test_a_packet_from_another_input_is_sent_as_json_until_it_is_written(workspace, kafka):
     letters, data = kafka.topic(), {"why": "no", "big": "x" * (1 << 20)}
     answer_writes(kafka, "MSG_SIZE_TOO_LARGE")

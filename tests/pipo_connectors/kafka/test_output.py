@@ -116,3 +116,15 @@ def test_the_grant_names_the_topic_and_no_credential(workspace):
     shown = repr(workspace.define(output={"to": "kafka", "with": settings}).plan().grants)
     assert "kafka://a.test:1/events.*" in shown
     assert "hunter2" not in shown
+
+
+@pytest.mark.parametrize("step", ["output", "tap"])
+async def test_packet_data_puts_no_control_character_in_a_header(workspace, kafka, step):
+    topic = kafka.topic()
+    output = to_kafka(kafka, topic, headers={"kind": "is ${data.kind}", "own": "a\nb"})
+    tapped = {"nodes": {"copy": {"tap": "kafka", "with": output["with"]}}}
+    workspace.define(**tapped if step == "tap" else {"output": output})
+    await workspace.deliver(*({"kind": kind} for kind in ["a\rb", "a\nb", "\x1b[2J", "é\tb"]))
+    [record] = kafka.read(topic)
+    assert record.headers()[1:] == [("kind", "is é\tb".encode()), ("own", b"a\nb")]
+    assert [unit["error"]["type"] for unit in workspace.units()[:3]] == ["breach"] * 3
