@@ -19,6 +19,7 @@ from functools import partial
 import attrs
 import trio
 
+from pipo_engine.approvals.starts import human_start
 from pipo_engine.engine import Engine
 from pipo_engine.extension import Extension
 from pipo_engine.gateway.serving import serve_gateway
@@ -227,30 +228,42 @@ async def _serve(engine: Engine, sock: socket.socket | None) -> Callable[[], boo
 
 
 async def _take_up_pipelines(engine: Engine, files: Sequence[str]) -> None:
-    attached = trio.Event()
+    supervisor, attached = engine.supervisor, trio.Event()
+    started: list[bool] = []
 
-    async def attach() -> None:
-        await engine.supervisor.attach()
+    async def take_up() -> None:
+        # The files go first, or their pipelines would come back on their stored versions.
+        started.extend([await _is_started(engine, file) for file in files])
+        await supervisor.attach()
         attached.set()
 
-    engine.nursery.start_soon(attach)
+    engine.nursery.start_soon(take_up)
     with trio.move_on_after(_RESTARTS_AWAITED_S):
         await attached.wait()
     engine.ready.set()
-    failures = [file for file in files if not await _is_started(engine, file)]
-    if files and failures == list(files):
-        await engine.supervisor.close()
+    if not files:
+        return
+    await attached.wait()
+    live = (supervisor.info(each)["file"] for each in supervisor.known if each.process)
+    if not any(started) and set(files).isdisjoint(live):
+        await supervisor.close()
         raise PipoError("start_failed", "none of the files started", hint="see the lines above")
 
 
 async def _is_started(engine: Engine, file: str) -> bool:
+    """A pipeline that was to come back anyway keeps the options of its last start."""
+    supervisor = engine.supervisor
+    options = supervisor.options_for(listen=None, detached=None, ttl=None, last=None)
+    for each in await supervisor.all():
+        if each.wish.is_wanted and each.wish.file == file:
+            options = each.wish.options
     try:
-        await engine.perform("start_file", {"file": file})
+        async with human_start(engine, file) as (path, snapshot):
+            await supervisor.start_file(path, options, snapshot=snapshot)
     except PipoError as error:
-        live = (engine.supervisor.info(each) for each in engine.supervisor.known if each.process)
-        if all(info["file"] != file for info in live):
-            engine.log.error(f"{error.message} (hint: {error.hint})")
-            return False
+        say = engine.log.warn if error.code == "conflict" else engine.log.error
+        say(f"{error.message} (hint: {error.hint})")
+        return False
     return True
 
 

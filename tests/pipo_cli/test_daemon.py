@@ -1,6 +1,7 @@
 """The installed `pipod`."""
 
 import os
+import re
 import resource
 import signal
 import socket
@@ -12,7 +13,7 @@ import pytest
 
 from pipo_engine.presence import find_engine
 from pipo_runner.control.client import ask_runner
-from tests.support.engine import PIPOD, kill
+from tests.support.engine import PIPOD, free_port, kill
 from tests.support.process import wait_for
 
 ACKED = {"check": "external"}
@@ -96,6 +97,27 @@ def test_a_second_signal_cuts_the_drain_short_and_the_pipeline_still_comes_back(
     assert site.pid_of() is None
     with site.pipod():
         assert states(site) == {"test": "running"}
+
+
+def test_a_file_that_it_is_given_runs_as_it_now_is_or_it_says_why_not(site):
+    def versions_run():
+        with site.pipod(site.file) as engine:
+            wait_for(lambda: states(site) == {"test": "running"})
+            assert site.ask("pipelines")["pipelines"][0]["listen"] == port
+            engine.terminate()
+            assert engine.wait(60) == 0
+        return re.findall(r"started version (\d)", site.log_of())
+
+    site.define()
+    with site.pipod() as engine:
+        site.ask("start_file", file=str(site.file), listen=(port := free_port()))
+        engine.terminate()
+        assert engine.wait(60) == 0
+    site.define(description="edited")
+    assert versions_run() == ["1", "2"]
+    site.file.write_text("half: [edited")
+    assert versions_run() == ["1", "2", "2"]
+    assert f"{site.file} has errors" in site.log()
 
 
 def test_a_restart_keeps_the_process_the_port_and_the_pipelines(site):
