@@ -66,7 +66,7 @@ def test_the_examples_have_no_findings():
 
 @pytest.mark.parametrize("file", PIPELINES, ids=lambda file: file.stem)
 def test_every_fixture_has_its_snapshot_and_matches_it(file):
-    fixtures = {each.stem for each in file.with_name("fixtures").glob("*.json")}
+    fixtures = {each.stem for each in file.with_name("fixtures").glob("*.json")} - {"stubs"}
     snapshots = (file.parent / "fixtures" / "__snapshots__").glob("*.snap.json")
     assert fixtures
     assert fixtures == {each.name.removesuffix(".snap.json") for each in snapshots}
