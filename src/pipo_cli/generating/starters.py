@@ -10,6 +10,7 @@ from pipo_connectors.catalog import CATALOG
 from pipo_lang.checking.suggestions import nearest
 from pipo_lang.errors import PipoError
 from pipo_lang.fixing.new_files import ANSWER_SCHEMA
+from pipo_lang.fixing.placeholders import named
 from pipo_lang.wording import listed, quoted
 
 __all__ = ["Starter", "starter"]
@@ -47,8 +48,7 @@ def starter(node_id: str, kind: str, use: str | None) -> Starter:
             f"there is no starter for the {kind} {quoted(action)}",
             hint=f"did you mean {quoted(close)}?" if close else f"use {listed(choices)}",
         )
-    written = getattr(CATALOG, f"{kind}s")[action].starter
-    settings = {key: text.replace("<id>", node_id) for key, text in written.items()}
+    settings = named(getattr(CATALOG, f"{kind}s")[action].starter, node_id)
     node = {kind: action, "with": settings}
     if kind != "agent":
         return Starter(node)

@@ -8,7 +8,7 @@ from pipo_lang.diagnostics import KeyPath
 from pipo_lang.editing.references import map_at
 from pipo_lang.fixing.case import Case
 from pipo_lang.model.json_schema import EXPECTED, Schema
-from pipo_lang.values import read_json, write_json
+from pipo_lang.values import Value, read_json, write_json
 
 __all__ = ["placeholder", "with_required"]
 
@@ -21,6 +21,11 @@ _TEXTS = MappingProxyType(
         "value": "${meta.key}",  # every line contains an empty text
     }
 )
+
+
+def named(starter: Value, id: str) -> Value:
+    """A manifest's starter, or a part of it, with the block's id wherever it says <id>."""
+    return read_json(write_json(starter).replace("<id>", write_json(id)[1:-1]))
 
 
 def placeholder(case: Case, path: KeyPath, schema: Schema) -> Any:
@@ -37,8 +42,7 @@ def placeholder(case: Case, path: KeyPath, schema: Schema) -> Any:
     for block in blocks_in(case.definition, case.catalog):
         starter = getattr(block.declaration, "starter", {})
         if block.path == path[:-1] and path[-1] in starter:
-            id = write_json(str(block.step[-1]))[1:-1]
-            return read_json(write_json(starter[path[-1]]).replace("<id>", id))
+            return named(starter[path[-1]], str(block.step[-1]))
     schema = schema.get("anyOf", [schema])[0]
     if "enum" in schema:
         return schema["enum"][0]

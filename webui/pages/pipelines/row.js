@@ -2,6 +2,7 @@
 
 import { sparkline } from "../../charts/sparkline.js";
 import { h } from "../../core/dom.js";
+import { PACKET_ID } from "../../core/ids.js";
 import { link } from "../../core/router.js";
 import { count, duration, plural } from "../../core/wording.js";
 import { chained } from "../../parts/chained.js";
@@ -13,7 +14,6 @@ import { isBroken, isUp, stateOf } from "./standing.js";
 /** @import { Listed } from "./standing.js" */
 
 const FIGURES = ["Throughput", "Pending", "Delivered", "Dead letters"];
-const PACKET_ID = /\b[0-9A-Z]{26}\b/;
 const WORTH_AN_AGE_MS = 1000;
 
 export function headings() {

@@ -1,11 +1,11 @@
 // One line of a log, with its packets as links.
 
 import { h } from "../../../core/dom.js";
+import { PACKET_ID } from "../../../core/ids.js";
 import { link } from "../../../core/router.js";
 import { plural } from "../../../core/wording.js";
 import { prose } from "../../../parts/text.js";
 
-const PACKET_ID = /\b([0-7R][0-9A-HJKMNP-TV-Z]{25})\b/;
 const LONGEST = 4000;
 const CLOCK = new Intl.DateTimeFormat(undefined, {
   hour: "2-digit",
