@@ -28,41 +28,45 @@ async def watch_for_stalls(parts: Parts, stall: Stall) -> None:
 
 
 async def _watch_for_jams(parts: Parts, stall: Stall, after: int) -> NoReturn:
+    """The wall clock may jump, so its stamps only show that something has happened."""
     steering, meter = parts.steering, parts.meter
-    idle_at = progress_before_jam = 0
+    stamps, moved_at = (meter.last_progress_at, steering.active_since), trio.current_time()
+    progress_before_jam = 0
     while True:
         await trio.sleep(min(max(after / 4, 50), 1000) / 1000)
-        if steering.jam and meter.last_progress_at > progress_before_jam:
+        if stamps != (stamps := (meter.last_progress_at, steering.active_since)):
+            moved_at = trio.current_time()
+        if steering.jam and meter.last_progress_at != progress_before_jam:
             steering.jam = None
             parts.log.info("packets are getting through again")
             parts.commits.add_event("pipeline.unjammed")
         if steering.jam or steering.state != "active":
             continue
         if not (oldest := parts.gauge.oldest_in_flight()):
-            idle_at = parts.now()
+            moved_at = trio.current_time()
             continue
-        since = max(idle_at, meter.last_progress_at, steering.active_since)
-        if parts.now() - since >= after:
+        if (lasted := round((trio.current_time() - moved_at) * 1000)) >= after:
             progress_before_jam = meter.last_progress_at
             with suppress(JournalUnavailable):
-                await _jam(parts, stall, oldest, since)
+                await _jam(parts, stall, oldest, lasted)
 
 
-async def _jam(parts: Parts, stall: Stall, oldest: InFlight, since: int) -> None:
+async def _jam(parts: Parts, stall: Stall, oldest: InFlight, lasted: int) -> None:
     now, stats = parts.now(), parts.stats()
     facts = {
         "pending": stats["pending"],
-        "duration": duration_text(now - since),
+        "duration": duration_text(lasted),
         "oldest": {
             "packet_id": oldest.packet_id,
             "node": oldest.cursor,
-            "age": duration_text(now - oldest.received_at),
+            "age": duration_text(max(now - oldest.received_at, 0)),
             "attempt": oldest.attempts,
             "last_error": oldest.last_error or "",
         },
     }
     message = _message(parts, stall, facts, stats)
-    parts.steering.jam = {"node": oldest.cursor, "since": iso_time(since), "message": message}
+    since = iso_time(now - lasted)
+    parts.steering.jam = {"node": oldest.cursor, "since": since, "message": message}
     parts.log.error(message)
     told = {"message": message, "then": stall.then, "stall": facts}
     parts.commits.add_event("pipeline.stall", {**told, "stats": stats})
