@@ -15,7 +15,10 @@ from pipo_connectors.tables.reading import MOST_BYTES, Asked, as_row, too_much
 from pipo_connectors.tables.rows import quoted
 from pipo_lang.values import Value, clean, duration_text, read_stored_json
 
-__all__ = ["SqliteReader"]
+__all__ = ["LookupReader", "SqliteReader"]
+
+# More than an answer may hold, since a query may take a whole packet and give a part of it.
+_MOST_VALUE_BYTES = 64 << 20
 
 
 class SqliteReader:
@@ -77,6 +80,23 @@ class SqliteReader:
                 "timeout",
                 f"the query took more than {duration_text(round(self._timeout_ms))}",
                 hint="index the columns that it searches",
+            ) from None
+
+
+class LookupReader(SqliteReader):
+    """Has SQLite refuse a huge value. A check cannot: it must read whatever was written."""
+
+    def _fetch(self, db: sqlite3.Connection, asked: Asked) -> list[dict[str, Value]]:
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MOST_VALUE_BYTES)
+        try:
+            return super()._fetch(db, asked)
+        except sqlite3.DataError as error:
+            if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_TOOBIG:
+                raise
+            raise StepError(
+                "too_large",
+                f"the query met a value of more than {_MOST_VALUE_BYTES >> 20} MiB",
+                hint="leave that column or param out, or build less in the query",
             ) from None
 
 

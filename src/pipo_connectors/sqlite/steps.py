@@ -6,7 +6,7 @@ from pipo_connectors.capabilities.clock import Clock
 from pipo_connectors.capabilities.folder import Folder
 from pipo_connectors.sqlite.manifest import SQLITE, SqliteLookupSettings, SqliteSettings
 from pipo_connectors.sqlite.output import SqliteOutput
-from pipo_connectors.sqlite.reader import SqliteReader
+from pipo_connectors.sqlite.reader import LookupReader
 from pipo_connectors.tables.lookup import Lookup
 from pipo_connectors.tables.tap import TableTap
 
@@ -18,4 +18,4 @@ def tap(settings: SqliteSettings, *, folder: Folder, clock: Clock) -> TableTap:
 
 
 def lookup(settings: SqliteLookupSettings, *, folder: Folder, clock: Clock) -> Lookup:
-    return Lookup(settings, partial(SqliteReader, folder), clock)
+    return Lookup(settings, partial(LookupReader, folder), clock)
