@@ -4,12 +4,15 @@ A row becomes a record, or is empty, or is an error that names its line. Reading
 error can follow records that were already yielded.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
+from typing import TypeVar
 
 from pipo_connectors.formats.csv_dialect import SAMPLE_LINES, choose_delimiter
 from pipo_connectors.formats.csv_preamble import find_start, has_title, reads_as_prose
 from pipo_connectors.formats.csv_rows import (
+    MOST_STREAMED_CHARACTERS,
     Row,
     refuse_stray_quote,
     rows_and_faults,
@@ -20,7 +23,10 @@ from pipo_connectors.formats.errors import FormatError, excerpt
 
 __all__ = ["read_records", "records_and_faults", "records_in_lines"]
 
+T = TypeVar("T")
+
 _LEADING_ROWS = 50
+_MOST_READ_AHEAD = 4 * MOST_STREAMED_CHARACTERS  # room for a title, a header and two rows
 _START_HINT = "if the table starts further down, put its first column's name in with.header"
 
 
@@ -35,7 +41,7 @@ def records_in_lines(
     lines: Iterable[str], *, delimiter: str | None = None, header: str | None = None
 ) -> Iterator[dict[str, str]]:
     """Like `read_records`, for lines that keep their ends, as `open(newline="")` gives them."""
-    table, delimiter, first_line = _table_in(lines, delimiter, header)
+    table, delimiter, first_line = _table_in(lines, delimiter, header, most_ahead=math.inf)
     rows = rows_of(table, delimiter, first_line=first_line)
     leading = list(islice(rows, 3))
     if header is None and has_title(leading):
@@ -57,9 +63,9 @@ def records_and_faults(
     lines: Iterable[str], *, delimiter: str | None = None, header: str | None = None
 ) -> Iterator[dict[str, str] | FormatError]:
     """Yield each row's record or error. Raises only if the header cannot be made out."""
-    table, delimiter, first_line = _table_in(lines, delimiter, header)
+    table, delimiter, first_line = _table_in(lines, delimiter, header, most_ahead=_MOST_READ_AHEAD)
     rows = rows_and_faults(table, delimiter, first_line=first_line)
-    leading = list(islice(rows, _LEADING_ROWS))
+    leading = _up_to(_MOST_READ_AHEAD, islice(rows, _LEADING_ROWS), _characters_of)
     sound = [row for row in leading if isinstance(row, Row)]
     if header is None and has_title(sound):
         _refuse_doubtful_title(sound[0], sound[1], delimiter)
@@ -74,11 +80,11 @@ def records_and_faults(
 
 
 def _table_in(
-    lines: Iterable[str], delimiter: str | None, header: str | None
+    lines: Iterable[str], delimiter: str | None, header: str | None, *, most_ahead: float
 ) -> tuple[Iterable[str], str, int]:
     """The lines from the title or header on, their delimiter, and the first one's number."""
     start = find_start(lines, delimiter=delimiter, header=header)
-    sample = list(islice(start.lines, SAMPLE_LINES))
+    sample = _up_to(most_ahead, islice(start.lines, SAMPLE_LINES), len)
     if sample and "\0" in sample[0]:
         raise FormatError(
             f"line {start.line} holds NUL characters, so this is not text, or is UTF-16 "
@@ -87,6 +93,20 @@ def _table_in(
         )
     delimiter = start.delimiter or choose_delimiter(sample, first_line=start.line)
     return chain(sample, start.lines), delimiter, start.line
+
+
+def _up_to(most: float, items: Iterable[T], size_of: Callable[[T], int]) -> list[T]:
+    """The first items, ending with the one that takes their size past `most`."""
+    taken = []
+    for item in items:
+        taken.append(item)
+        if (most := most - size_of(item)) < 0:
+            break
+    return taken
+
+
+def _characters_of(row: Row | FormatError) -> int:
+    return len(row.source) if isinstance(row, Row) else 0
 
 
 def _refuse_doubtful_title(title: Row, below: Row, delimiter: str) -> None:

@@ -11,7 +11,8 @@ from pipo_lang.values import JsonError, Value, read_json
 
 __all__ = ["Entry", "entries_in"]
 
-Entry = tuple[Value, int] | FormatError  # a row comes with a hash that identical rows share
+# A row comes with a hash that identical rows share, and how many characters the header adds to it.
+Entry = tuple[Value, int, int] | FormatError
 
 _ONE_A_LINE = "write one JSON value on each line"
 
@@ -25,10 +26,7 @@ def entries_in(
     lines = _lines_in(chain([opening], rest))
     if _is_json_lines(name.lower(), opening.lstrip()):
         return _json_entries(lines)
-    return (
-        (each, hash(tuple(each.values()))) if isinstance(each, dict) else each
-        for each in records_and_faults(lines, delimiter=delimiter, header=header)
-    )
+    return _csv_entries(records_and_faults(lines, delimiter=delimiter, header=header))
 
 
 def _is_json_lines(name: str, opening: str) -> bool:
@@ -42,6 +40,16 @@ def _is_json_lines(name: str, opening: str) -> bool:
     return name.endswith((".jsonl", ".ndjson", ".json")) or opening.startswith("{")
 
 
+def _csv_entries(records: Iterable[dict[str, str] | FormatError]) -> Iterator[Entry]:
+    names_length = 0
+    for each in records:
+        if isinstance(each, dict):
+            names_length = names_length or sum(map(len, each))
+            yield each, hash(tuple(each.values())), names_length
+        else:
+            yield each
+
+
 def _json_entries(lines: Iterable[str]) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
         if len(line) > MOST_STREAMED_CHARACTERS:
@@ -49,7 +57,7 @@ def _json_entries(lines: Iterable[str]) -> Iterator[Entry]:
             yield FormatError(message, hint=_ONE_A_LINE)
         elif text := line.strip():
             try:
-                yield read_json(text), hash(text)
+                yield read_json(text), hash(text), 0
             except JsonError as error:
                 yield FormatError(f"line {number} is not JSON: {error.message}", hint=_ONE_A_LINE)
 

@@ -139,7 +139,7 @@ def _encoding(file: OpenFile, size: int, named: str | None) -> tuple[str, int, l
 def _portions(
     file: OpenFile, size: int, name: str, encoding: str, settings: WatchSettings
 ) -> Iterator[tuple[list[Entry], int]]:
-    """The entries, and about how many bytes they took."""
+    """The entries, and about how many bytes they take, each with the names of its columns."""
     portion: list[Entry] = []
     length = 0
 
@@ -152,6 +152,8 @@ def _portions(
     texts = decode_chunks(measured(), encoding)
     for entry in entries_in(texts, name, delimiter=settings.delimiter, header=settings.header):
         portion.append(entry)
+        if isinstance(entry, tuple):
+            length += entry[2]
         if len(portion) == _ROWS_AT_ONCE or length >= _BYTES_AT_ONCE:
             yield portion, length
             portion, length = [], 0
