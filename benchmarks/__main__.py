@@ -24,9 +24,11 @@ from benchmarks.harness.report import render_report
 from benchmarks.intake.contenders import CONTENDERS
 from benchmarks.intake.scenarios import SCENARIOS
 from benchmarks.intake.suite import run_intake
+from benchmarks.interfaces.suite import run_interfaces
 from benchmarks.journal.suite import run_journal
 from benchmarks.scaling.suite import run_scaling
 from benchmarks.shaping.suite import run_shaping
+from benchmarks.steps.suite import run_steps
 from benchmarks.systems.suite import run_systems
 
 SUITES = {
@@ -34,12 +36,14 @@ SUITES = {
     "scaling": run_scaling,
     "journal": run_journal,
     "features": run_features,
+    "steps": run_steps,
     "shaping": run_shaping,
     "connectors": run_connectors,
     "systems": run_systems,
     "engine": run_engine,
     "dashboard": run_dashboard,
     "agents": run_agents,
+    "interfaces": run_interfaces,
     "authoring": run_authoring,
     "editing": run_editing,
 }

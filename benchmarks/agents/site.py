@@ -18,7 +18,17 @@ from benchmarks.harness.load import HOST, Endpoint, free_port
 from benchmarks.harness.processes import Command, end_of_log, run_to_end, running
 from benchmarks.intake.job import check_rows, count_rows, create_table, valid_body
 
-__all__ = ["BIO", "BODY", "DEAD", "PACKETS", "Site", "open_site", "require", "source_of"]
+__all__ = [
+    "BIO",
+    "BODY",
+    "DEAD",
+    "PACKETS",
+    "Site",
+    "empty_site",
+    "open_site",
+    "require",
+    "source_of",
+]
 
 PACKETS, DEAD = 1_000, 50  # in each pipeline's journal
 BIO = "a life that no agent may read " * 3
@@ -112,10 +122,18 @@ class Site:
 
 @contextmanager
 def open_site(data: Path) -> Iterator[Site]:
+    with empty_site(data, scope="edit") as site:
+        for pipeline in "plain", "scripted":
+            _fill(site, pipeline)
+        yield site
+
+
+@contextmanager
+def empty_site(data: Path, *, scope: str) -> Iterator[Site]:
     with tempfile.TemporaryDirectory(dir=data, prefix="agents-") as name:
         folder, port, token = Path(name), free_port(), secrets.token_hex(24)
         (home := folder / "home").mkdir(mode=0o700)
-        tokens = [{"name": "bench", "token": "env:BENCH_TOKEN", "scope": "edit"}]
+        tokens = [{"name": "bench", "token": "env:BENCH_TOKEN", "scope": scope}]
         config = {"engine": {"workspace": name, "mcp": {"tokens": tokens}}}
         (home / "config.yaml").write_text(json.dumps(config))
         pipod = Command([_BIN / "pipod", "--home", home, "--listen", port], {"BENCH_TOKEN": token})
@@ -125,8 +143,6 @@ def open_site(data: Path) -> Iterator[Site]:
         ):
             site = Site(folder, port, psutil.Process(engine.pid), token, connection)
             site.wait(lambda: Endpoint(port, "/in/none").post(b""), "the engine's port")
-            for pipeline in "plain", "scripted":
-                _fill(site, pipeline)
             yield site
 
 

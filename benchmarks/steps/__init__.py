@@ -1,0 +1,1 @@
+"""Each kind of step, input and output that needs no outside server, beside a plain job."""
