@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from pipo_connectors.capabilities.web import Answer
 from pipo_connectors.fetching.addresses import address_of
 from pipo_connectors.fetching.documents import document_text
+from pipo_connectors.fetching.repeats import refuse_repeats
 from pipo_connectors.fetching.tangles import refuse_tangles
 from pipo_connectors.formats.errors import FormatError
 from pipo_lang.errors import PipoError
@@ -86,5 +87,7 @@ def _links(page: LexborHTMLParser, url: str) -> list[str]:
     named = page.css_first("base[href]")
     base = (named and address_of(named.attrs.get("href") or "", base=url)) or url
     written = dict.fromkeys(link.attrs.get("href") or "" for link in page.css("a[href],area[href]"))
-    links = (address_of(link, base=base) for link in list(written)[:_MOST_LINKS])
+    taken = list(written)[:_MOST_LINKS]
+    refuse_repeats("the base address of its links", len(base), times=len(taken))
+    links = (address_of(link, base=base) for link in taken)
     return list(dict.fromkeys(filter(None, links)))

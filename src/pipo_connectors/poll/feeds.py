@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urljoin
 
+from pipo_connectors.fetching.repeats import refuse_repeats
 from pipo_connectors.fetching.seen import fingerprint_of
 from pipo_connectors.formats.errors import FormatError
 from pipo_lang.values import Value, as_text, iso_time
@@ -20,6 +21,8 @@ _ROOT = re.compile(
     r"(?P<start><(?P<name>(?:[\w.-]++:)?(?:rss|feed|RDF))(?=[\s/>])[^>]*+>)",
     re.DOTALL | re.IGNORECASE,
 )
+_BASE = re.compile(r"""[\s:]base\s*+=\s*+("[^"<]*+"|'[^'<]*+')""")
+_LINKED = re.compile(r"<(?:entry|item|link)\b")
 _CHARACTER_NUMBER = re.compile(r"&#(?:[xX]([0-9a-fA-F]++)|([0-9]++));")
 
 
@@ -47,6 +50,9 @@ def read_xml_feed(text: str, url: str) -> Value:
         raise FormatError("the feed is cut short", hint="if this goes on, tell its publisher")
     # Without what precedes the root there is no DOCTYPE, so no entity to expand or to fetch.
     document = _CHARACTER_NUMBER.sub(_existing_character, text[root.start("start") :])
+    longest_base = max((len(base[1]) for base in _BASE.finditer(document)), default=0)
+    links = sum(1 for _ in _LINKED.finditer(document))
+    refuse_repeats("the base address of its links", len(url) + longest_base, times=links)
     try:
         # A stream, since it takes text for a URL and bytes for the name of a file.
         parsed = feedparser.parse(
@@ -62,11 +68,16 @@ def read_xml_feed(text: str, url: str) -> Value:
 
 
 def read_json_feed(data: Value, url: str) -> Value:
-    entries = [_json_entry(item, data, url) for item in data["items"] if isinstance(item, dict)]
+    author, items = _json_author(data), [item for item in data["items"] if isinstance(item, dict)]
+    refuse_repeats("the feed's address and author", len(url) + len(author or ""), times=len(items))
+    entries = [_json_entry(item, author, url) for item in items]
     return _feed(_text(data.get("title")), _absolute(data.get("home_page_url"), url), entries)
 
 
 def _feed(title: str | None, link: str | None, entries: list[dict[str, Value]]) -> Value:
+    refuse_repeats(
+        "the feed's title and link", len(title or "") + len(link or ""), times=len(entries)
+    )
     for entry in entries:
         entry["id"] = entry["id"] or entry["link"] or fingerprint_of(entry)
         entry["feed"] = {"title": title, "link": link}
@@ -89,7 +100,7 @@ def _xml_entry(entry: dict[str, Any], url: str) -> dict[str, Value]:
     }
 
 
-def _json_entry(item: dict[str, Value], feed: Value, url: str) -> dict[str, Value]:
+def _json_entry(item: dict[str, Value], feed_author: str | None, url: str) -> dict[str, Value]:
     return {
         "id": _text(item.get("id")),
         "title": _text(item.get("title")),
@@ -98,7 +109,7 @@ def _json_entry(item: dict[str, Value], feed: Value, url: str) -> dict[str, Valu
         "updated": _json_time(item.get("date_modified")),
         "summary": _text(item.get("summary")),
         "content": _text(item.get("content_html") or item.get("content_text")),
-        "author": _json_author(item) or _json_author(feed),
+        "author": _json_author(item) or feed_author,
     }
 
 
