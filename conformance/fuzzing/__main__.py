@@ -1,4 +1,4 @@
-"""Give drawn input to the loader, expressions, a runner's listener and the control sockets."""
+"""Give drawn input to the loader, expressions, the HTTP listeners and the control sockets."""
 
 import argparse
 import faulthandler
@@ -11,9 +11,15 @@ import traceback
 from pathlib import Path
 
 from conformance.fuzzing.campaign import run_campaign
-from conformance.fuzzing.targets import control, expressions, listener, loader
+from conformance.fuzzing.targets import control, expressions, gateway, listener, loader
 
-TARGETS = {"loader": loader, "expressions": expressions, "listener": listener, "control": control}
+TARGETS = {
+    "loader": loader,
+    "expressions": expressions,
+    "listener": listener,
+    "gateway": gateway,
+    "control": control,
+}
 MOST_MEMORY = 1 << 30  # of this process, and of each that it starts
 
 parser = argparse.ArgumentParser(prog="python -m conformance.fuzzing", description=__doc__)

@@ -13,4 +13,4 @@ def test_a_brief_round_of_each_target_breaks_no_promise(tmp_path, pytestconfig):
         capture_output=True,
         text=True,
     )
-    assert (ran.returncode, ran.stdout.count("passed 40 cases")) == (0, 4), ran.stdout + ran.stderr
+    assert (ran.returncode, ran.stdout.count("passed 40 cases")) == (0, 5), ran.stdout + ran.stderr
