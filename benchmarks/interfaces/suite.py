@@ -27,6 +27,7 @@ _TOURS = {"Commands": run_commands, "Routes": ask_routes, "Tools": call_tools}
 _HELP, _EMPTY = "`pipo --help`", "`GET /healthz`"
 _IN_OTHER_SUITES = {f"`pipo {name}`" for name in ("check", "test", "run", "lsp")}
 _SLOWEST, _GROWTH = 5, 3
+_EMPTY_CALLS = 21  # one alone is mostly noise
 
 NOTES = """\
 - The usual home has {0.pipelines} running pipelines. The one that is worked on has
@@ -71,10 +72,12 @@ def run_interfaces(options: Options) -> Findings:
 def time_tour(home: Home, tour: Tour) -> dict[str, float]:
     """The milliseconds of each call."""
     with home.caller() as call:
-        for _ in range(2):  # the first one connects
+        empty = []
+        for _ in range(_EMPTY_CALLS):
             call.route("GET /healthz", gives={"status": "ok"})
+            empty.append(call.ms[_EMPTY])
         tour(home, call)
-    return call.ms
+    return call.ms | {_EMPTY: median(empty)}
 
 
 def _measure(home: Home, size: Size, rounds: int) -> tuple[dict[str, dict[str, float]], list[str]]:

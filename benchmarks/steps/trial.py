@@ -40,6 +40,7 @@ class Run:
             "env": ["SITE", "SOCKET"],
             "lifetime": lifetime or {"max_packets": len(self.records)},
             "input": job.input,
+            **job.more,
             **({"nodes": {"step": {"from": "input", **job.node}}} if job.node else {}),
             "output": {"from": job.read if job.node else "input", **job.output},
         }
@@ -91,6 +92,7 @@ class Job:
     node: dict | None = None
     read: str = "step"  # by the output
     output: dict = _TO_A_FILE
+    more: dict = attrs.Factory(dict)  # keys of the file
     share: float = 1  # of the records, so that a slow job takes no longer than the others
     prepare: Callable[[Run], None] = lambda run: None
     gives: Callable[[dict], dict | None] = lambda record: record
