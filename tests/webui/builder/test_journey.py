@@ -7,13 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.process import wait_for
-from tests.support.workbench import Workbench, builder_engine
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
+from tests.support.workbench import Workbench
 
 
 def add(bench, offer, id):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import MARKUP, PHONE, tab
-from tests.support.workbench import Workbench, builder_engine, written
+from tests.support.workbench import Workbench, written
 
 SOURCE = """\
 pipo: 1
@@ -26,12 +26,6 @@ COUNT_RENDERS = """(stage) => {
   window.renders = 0;
   stage.render = () => (window.renders++, render());
 }"""
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
 
 
 @pytest.fixture

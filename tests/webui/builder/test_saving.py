@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.process import wait_for
-from tests.support.workbench import Held, Workbench, builder_engine, written
+from tests.support.workbench import Held, Workbench, written
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 SOURCE = """\
 pipo: 1
 name: shop
@@ -21,12 +21,6 @@ nodes:
 output: {from: keep, to: stdout}
 """
 MINE, THEIRS = SOURCE + "# mine\n", SOURCE + "# theirs\n"
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import BIG_ID, MARKUP
 from tests.support.process import wait_for
-from tests.support.workbench import Workbench, builder_engine, written
+from tests.support.workbench import Workbench, written
 
 SOURCE = """\
 pipo: 1
@@ -67,12 +67,6 @@ FILES = {
     },
     "fixtures/b-free.json": {"id": 2, "total": 0},
 }
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
 
 
 class Inspected(Workbench):

@@ -1,9 +1,8 @@
 """The keys that only some blocks have, set through the builder's forms."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.support.workbench import Workbench, builder_engine, written
+from tests.support.workbench import Workbench, written
 
 SOURCE = """\
 pipo: 1
@@ -22,12 +21,6 @@ output:
   to: file
   with: {path: ./out.jsonl}
 """
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
 
 
 def fill_in(bench, key, texts):

@@ -1,9 +1,8 @@
 """Splits, windows and joins in the builder."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.support.workbench import Workbench, builder_engine, written
+from tests.support.workbench import Workbench, written
 
 HEAD = "pipo: 1\nname: shaping\n"
 ONE_INPUT = HEAD + "input: {via: push}\noutput: {from: input, to: stdout}\n"
@@ -11,12 +10,6 @@ TWO_INPUTS = (
     HEAD + "inputs: {orders: {via: push}, payments: {via: push}}\n"
     "output: {from: [orders, payments], to: stdout}\n"
 )
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
 
 
 def opened(ui, engine, source, stage="Graph"):

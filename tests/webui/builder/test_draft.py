@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import MARKUP, Ui
-from tests.support.workbench import Held, Workbench, builder_engine, written
+from tests.support.workbench import Held, Workbench, written
 
 SOURCE = """\
 # The shop.
@@ -23,12 +23,6 @@ const filter = (text) => draft.edit((value) => ({
   ...value, nodes: {keep: {...value.nodes.keep, filter: text}},
 }));
 """
-
-
-@pytest.fixture(scope="module")
-def engine(browser, tmp_path_factory):
-    with builder_engine(tmp_path_factory) as engine:
-        yield engine
 
 
 @pytest.fixture
