@@ -6,6 +6,7 @@ import click
 
 from pipo_cli.approved import only_if_approved
 from pipo_cli.discovery import find_pipeline
+from pipo_cli.operating.options import PAUSED
 from pipo_cli.reporting import diagnostic_text, shown_path
 from pipo_lang.errors import PipoError
 from pipo_runner.compiler.child import prepare_start_in_child
@@ -28,9 +29,7 @@ __all__ = ["run"]
 @click.option(
     "--current", is_flag=True, help="Move pending packets to the version that is starting."
 )
-@click.option(
-    "--paused", is_flag=True, help="Come up paused, as to resolve the packet that halted it."
-)
+@PAUSED
 @click.option(
     "--home", envvar="PIPO_HOME", metavar="DIR", help="Where journals live. Default: ~/.pipo."
 )

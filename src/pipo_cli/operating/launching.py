@@ -9,7 +9,7 @@ import click
 from pipo_cli.decoration import Mood
 from pipo_cli.invocation import Invocation
 from pipo_cli.operating.addresses import input_lines, needs_the_gateway
-from pipo_cli.operating.options import time_span
+from pipo_cli.operating.options import PAUSED, time_span
 from pipo_cli.operating.statuses import pause_line
 from pipo_cli.operating.target import Target
 from pipo_cli.reporting import diagnostic_from, refusal, show_diagnostics
@@ -35,9 +35,7 @@ _OPTIONS = (
         metavar="PORT",
         help="A port of its own for http inputs, in place of the file's.",
     ),
-    click.option(
-        "--paused", is_flag=True, help="Come up paused, as to resolve the packet that halted it."
-    ),
+    PAUSED,
 )
 
 

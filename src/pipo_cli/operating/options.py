@@ -10,7 +10,7 @@ from pipo_cli.invocation import Invocation
 from pipo_lang.errors import PipoError
 from pipo_lang.values import duration_ms
 
-__all__ = ["AFTER", "BY", "CURRENT", "LIMIT", "confirm", "require_one", "time_span"]
+__all__ = ["AFTER", "BY", "CURRENT", "LIMIT", "PAUSED", "confirm", "require_one", "time_span"]
 
 
 def _user() -> str:
@@ -33,6 +33,9 @@ LIMIT = click.option(
 )
 AFTER = click.option("--after", metavar="ID", help="List the packets older than this one.")
 CURRENT = click.option("--current", is_flag=True, help="Move the packets to the version in force.")
+PAUSED = click.option(
+    "--paused", is_flag=True, help="Come up paused, as to resolve the packet that halted it."
+)
 BY = click.option(
     "--by", default=_user, metavar="NAME", help="Who asks, for the record. Default: your user name."
 )
