@@ -7,6 +7,8 @@ from tests.support.kafka import kafka  # noqa: F401
 from tests.support.postgres import postgres, postgres_server  # noqa: F401
 from tests.support.workspace import Workspace
 
+gc.set_threshold(50_000)  # collecting the tests makes many objects and little garbage
+
 # Only the tests of the engine, through `site`, let a command start one.
 os.environ["PIPO_NO_ENGINE"] = "1"
 os.environ["PIPO_ENGINE_PORT"] = "0"

@@ -13,6 +13,7 @@ import click
 from pipo_cli.invocation import PLAIN, Invocation
 from pipo_cli.reporting import report_failure
 from pipo_lang.errors import PipoError
+from pipo_runner.collecting import collect_seldom
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -141,6 +142,7 @@ def pipo(context: click.Context) -> None:
 
 
 def main() -> int:
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")

@@ -35,10 +35,11 @@ def require(is_there, name, install):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 30
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.005)
+        waited = time.monotonic() - began
+        assert waited < 30, "gave up waiting"
+        time.sleep(min(0.005 + waited / 10, 0.03))  # asking takes CPU from what is awaited
     return value
 
 

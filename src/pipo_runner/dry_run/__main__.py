@@ -1,6 +1,5 @@
 """The child's side of `child.py`: one request in, one JSON answer out."""
 
-import gc
 import os
 import resource
 import sys
@@ -9,6 +8,7 @@ from contextlib import suppress
 
 from pipo_lang.errors import PipoError
 from pipo_lang.values import Value, read_stored_json, write_json
+from pipo_runner.collecting import collect_seldom
 
 
 def _end_with_the_parent() -> None:
@@ -27,7 +27,7 @@ def _result(job: str, request: dict[str, Value]) -> Value:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # most of a short run is imports, which leave no garbage
+    collect_seldom()
     request = read_stored_json(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     most = request.pop("memory_bytes")

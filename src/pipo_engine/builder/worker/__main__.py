@@ -1,10 +1,10 @@
 """Answer each job with the function that it names."""
 
-import gc
 import pkgutil
 
 from pipo_engine.builder.jobs import Job
 from pipo_lang.values import Value
+from pipo_runner.collecting import collect_seldom
 from pipo_runner.compiler.serving import limit_memory, serve
 
 
@@ -13,6 +13,6 @@ def _answer(job: Job) -> Value:
     return function(job.bounds, **job.arguments)
 
 
-gc.set_threshold(50_000)  # a check makes many objects, and few cycles
+collect_seldom()
 limit_memory()
 serve(_answer)
