@@ -59,7 +59,6 @@ _MODEL = {
 _CRAWL = {"start": "${env.SITE}/pages/0", "every": "1h", "delay": "0ms", "robots": False}
 _COUNT_UP = {"data": {"n": "${data.n}", "name": "${data.name}", "turn": "${(data.turn ?? 0) + 1}"}}
 _MAP = _step("transform: map", _COUNT_UP, gives=lambda record: record | {"turn": 1})
-_ROW_TAP = _step("tap: sqlite", _TABLE, share=0.1, tapped=Run.rows)
 
 PLAIN = Job("The plain job")
 JOBS = [
@@ -84,13 +83,8 @@ JOBS = [
     _step("agent: openai_api", _MODEL, into="answer", share=0.05),
     _step("tap: log", {}, tapped=Run.logged),
     Job("tap: emit", node=EMIT, tapped=Run.emitted),
-    _step(
-        "tap: file", {"path": "tap.jsonl"}, share=0.1, tapped=lambda run: run.written("tap.jsonl")
-    ),
-    _ROW_TAP,
-    attrs.evolve(
-        _ROW_TAP, title="tap: sqlite, concurrency: 64", more={"concurrency": 64}, share=0.3
-    ),
+    _step("tap: file", {"path": "tap.jsonl"}, tapped=lambda run: run.written("tap.jsonl")),
+    _step("tap: sqlite", _TABLE, tapped=Run.rows),
     _step("tap: http", _POST, share=0.1, tapped=lambda run: run.site.posted),
     _step(
         "tap: exec",

@@ -1,10 +1,12 @@
 """What a tap or transform that reaches outside the runner is asked, and what it answers."""
 
+from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
+from pipo_connectors.outputs import Write
 from pipo_lang.values import Value
 
-__all__ = ["Caller", "Closing"]
+__all__ = ["Caller", "Closing", "Writer"]
 
 
 class Caller(Protocol):
@@ -18,9 +20,16 @@ class Caller(Protocol):
         """
 
 
+class Writer(Protocol):
+    """A tap whose manifest prepares writes. It gets one group at a time, as an `Output` does."""
+
+    async def write(self, writes: Sequence[Write]) -> None:
+        """Write all of them durably and in order, or write none and raise `StepError`."""
+
+
 @runtime_checkable
 class Closing(Protocol):
-    """A `Caller`, a `Sender` or an `Asker` that keeps connections."""
+    """A `Caller`, a `Writer`, a `Sender` or an `Asker` that keeps connections."""
 
     def close(self) -> None:
         """Its version is done. Must not wait: a call that a stop abandoned may still be running."""

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import attrs
 
 from pipo_connectors.extras import Extra
-from pipo_connectors.outputs import Write
+from pipo_connectors.outputs import Prepare
 from pipo_lang.expressions.closures import Compiled
 from pipo_lang.expressions.syntax import Parse
 from pipo_lang.model.catalog import Problem
@@ -109,11 +109,12 @@ class TransformManifest(Manifest):
 class TapManifest(Manifest):
     # For a pure step: (rendered `with`, data) -> event
     note: Callable[[Rendered, Value], Note] | None = None
+    prepare: Prepare | None = None  # for one that writes as an output does, and so is a `Writer`
 
 
 @attrs.frozen(kw_only=True)
 class OutputManifest(Manifest):
-    prepare: Callable[[Rendered, Value, str], Write]  # pure: (rendered `with`, data, unit id)
+    prepare: Prepare
     checks: Mapping[str, Manifest] = attrs.Factory(dict)
     # From `with` as it is written: can one packet's write take the place of another's?
     overwrites: Callable[[Rendered], bool] = lambda block: False

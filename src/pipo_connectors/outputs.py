@@ -19,6 +19,7 @@ __all__ = [
     "Check",
     "Never",
     "Output",
+    "Prepare",
     "Question",
     "Recoverable",
     "Sender",
@@ -48,6 +49,10 @@ class Write:
     is_rerun: bool = False  # asked for anew, as opposed to replayed after a failed check
     is_letter: bool = False  # for the `dead_letter` sink
     original: BrokerRecord | None = None  # of a dead letter that came from a broker
+
+
+# Pure: (rendered `with`, data, unit id)
+Prepare = Callable[[dict[str, Value], Value, str], Write]
 
 
 @attrs.define

@@ -88,5 +88,6 @@ FILE_TAP = TapManifest(
     settings=FileSettings,
     starter={"path": "./out/<id>.jsonl", "format": "jsonl", "mode": "append"},
     grants=FILE.grants,
+    prepare=_prepare,
     implementation="pipo_connectors.file.tap:FileTap",
 )

@@ -1,4 +1,4 @@
-"""The `file` tap: the output's writes, with the calls that wait meanwhile sharing one sync.
+"""The `file` tap: the output's writes, noted in the tap's own memory.
 
 A tap runs again after a crash, so a record may be there twice. It is never there in part.
 """
@@ -10,9 +10,8 @@ from pipo_connectors.capabilities.clock import Clock
 from pipo_connectors.capabilities.folder import Folder
 from pipo_connectors.capabilities.memory import Memory
 from pipo_connectors.failures import StepError
-from pipo_connectors.file.manifest import FILE, FileSettings
+from pipo_connectors.file.manifest import FileSettings
 from pipo_connectors.file.output import FileOutput
-from pipo_connectors.gathering import Gathering
 from pipo_connectors.outputs import Announce, Write
 from pipo_lang.values import Value
 
@@ -37,14 +36,9 @@ class FileTap:
         self._memory = memory
         self._clock = clock
         self._from_thread = from_thread
-        self._gathering = Gathering(self._write, clock, one_by_one=settings.mode == "write")
         self._is_mended = False
 
-    async def call(self, settings: dict[str, Value], data: Value, key: str, meta: Value) -> Value:
-        await self._gathering.write(FILE.prepare(settings, data, key))
-        return None
-
-    async def _write(self, writes: Sequence[Write]) -> None:
+    async def write(self, writes: Sequence[Write]) -> None:
         await self._mend()
         await self._clock.in_thread(self._output.write, writes, self._from_thread(self._note))
 

@@ -116,17 +116,17 @@ _SHARED: dict[str, Any] = {
     "problems": _problems,
     "grants": _grants,
     "extra": KAFKA_EXTRA,
+    "prepare": _prepare,
 }
 
 KAFKA_TAP = TapManifest(
     **_SHARED,
     compile=partial(_compile, headers=compile_headers),
-    implementation="pipo_connectors.kafka.tap:KafkaTap",
+    implementation="pipo_connectors.kafka.tap:tap",
 )
 KAFKA_OUTPUT = OutputManifest(
     **_SHARED,
     compile=partial(_compile, headers=_headers_or_a_letters),
-    prepare=_prepare,
     overwrites=lambda block: True,  # compaction, or any reader, may keep only a key's last record
     batches=True,
     takes_meta=True,

@@ -10,7 +10,7 @@ import attrs
 from pipo_connectors.extras import Extra
 from pipo_connectors.manifest import Grant, OutputManifest, TapManifest, TransformManifest
 from pipo_connectors.outputs import Write
-from pipo_connectors.tables.rows import prepare_row, quoted
+from pipo_connectors.tables.rows import for_a_tap, prepare_row, quoted
 from pipo_connectors.tables.settings import (
     LookupSettings,
     SqlName,
@@ -124,6 +124,7 @@ POSTGRES_TAP = TapManifest(
     starter=POSTGRES.starter,
     problems=_problems,
     grants=_grants,
+    prepare=for_a_tap(_prepare),
     implementation="pipo_connectors.postgres.steps:tap",
     extra=_DRIVER,
 )

@@ -6,7 +6,7 @@ import attrs
 
 from pipo_connectors.manifest import Grant, OutputManifest, TapManifest, TransformManifest
 from pipo_connectors.outputs import Write
-from pipo_connectors.tables.rows import prepare_row
+from pipo_connectors.tables.rows import for_a_tap, prepare_row
 from pipo_connectors.tables.settings import (
     LookupSettings,
     TableSettings,
@@ -56,6 +56,7 @@ SQLITE_TAP = TapManifest(
     starter={"path": "./out/<id>.db", "table": "packets", "create": True},
     problems=table_problems,
     grants=SQLITE.grants,
+    prepare=for_a_tap(_prepare),
     implementation="pipo_connectors.sqlite.steps:tap",
 )
 

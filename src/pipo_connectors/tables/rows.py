@@ -4,10 +4,10 @@ import functools
 import re
 
 from pipo_connectors.failures import StepError
-from pipo_connectors.outputs import Write
+from pipo_connectors.outputs import Prepare, Write, Written
 from pipo_lang.values import Value, as_text, type_name, write_json
 
-__all__ = ["DEFAULT_KEY", "SQL_NAME", "USE_COLUMNS", "prepare_row", "quoted"]
+__all__ = ["DEFAULT_KEY", "SQL_NAME", "USE_COLUMNS", "for_a_tap", "prepare_row", "quoted"]
 
 DEFAULT_KEY = "packet_id"
 SQL_NAME = "[A-Za-z_][A-Za-z0-9_]*"
@@ -53,6 +53,18 @@ def prepare_row(
         )
     key = write_json([_key(row, c) for c in keyed_by]) if is_compound else _key(row, keyed_by)
     return Write(key, target, row, None if key == unit_id else key)
+
+
+def for_a_tap(prepare: Prepare) -> Prepare:
+    """A tap runs again after a crash, and a row under its own key can only be its own."""
+
+    def prepare_again(settings: dict[str, Value], data: Value, key: str) -> Write:
+        write = prepare(settings, data, key)
+        if write.claim is None and settings.get("mode") != "ignore":
+            write.earlier = Written({"changes": 1})
+        return write
+
+    return prepare_again
 
 
 def quoted(name: str) -> str:

@@ -48,6 +48,7 @@ class Call:
     action: str
     settings: dict[str, Value] | None  # its `with`, rendered; a function has none
     meta: dict[str, Value]
+    write: Write | None = None  # of a tap that writes as an output does
 
 
 @attrs.frozen

@@ -7,6 +7,7 @@ import attrs
 
 from pipo_connectors.catalog import CATALOG
 from pipo_connectors.manifest import Manifest, Note
+from pipo_connectors.outputs import Prepare
 from pipo_lang.expressions.closures import Compiled, Scope, compile_expression
 from pipo_lang.model import pipeline as model
 from pipo_lang.schemas import compile_schema
@@ -48,6 +49,7 @@ class Effect:
     kind: Literal["tap", "transform", "agent"]
     action: str  # as written: a connector's name, or fn.<name>
     settings: Compiled | None  # a function has none
+    prepare: Prepare | None = None  # of a tap that writes as an output does
 
 
 @attrs.frozen
@@ -152,10 +154,10 @@ def _action(node: model.Node, plan: Plan, *, taps_are_effects: bool) -> Transfor
         settings = settings_of(tap := CATALOG.taps[action])
         if tap.note and not taps_are_effects:
             return Tap(settings=settings, note=tap.note)
-    else:
-        settings = settings_of(transform := CATALOG.transforms[action])
-        if transform.apply:
-            return Transform(settings=settings, apply=transform.apply)
+        return Effect(kind=kind, action=action, settings=settings, prepare=tap.prepare)
+    settings = settings_of(transform := CATALOG.transforms[action])
+    if transform.apply:
+        return Transform(settings=settings, apply=transform.apply)
     return Effect(kind=kind, action=action, settings=settings)
 
 

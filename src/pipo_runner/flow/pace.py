@@ -25,6 +25,7 @@ class Pace:
     batch: tuple[int, int] | None = None  # so many units, or once the first has waited so long
     is_guarded: bool = False  # against outages
     groups: bool = False  # an attempt takes all that is ready
+    is_tap: bool = False  # that groups its writes
 
 
 def paces_of(pipeline: Pipeline) -> dict[str, Pace]:
@@ -44,8 +45,10 @@ def paces_of(pipeline: Pipeline) -> dict[str, Pace]:
         pool: Pool = (
             "functions" if (node.tap or node.transform or "").startswith("fn.") else "workers"
         )
+        writes = bool(node.tap and pool == "workers" and CATALOG.taps[node.tap].prepare)
+        is_guarded = _last_word(node.on_error) != "continue"
         paces[name] = Pace(
-            pool, _rate(node.rate), is_guarded=_last_word(node.on_error) != "continue"
+            pool, _rate(node.rate), is_guarded=is_guarded, groups=writes, is_tap=writes
         )
     return paces
 

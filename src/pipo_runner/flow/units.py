@@ -86,7 +86,7 @@ class Unit:
     held_by: int = 0  # the number of its group, known only as it is merged
     # Known from the output on:
     key: str | None = None
-    target: str | None = None
+    target: str | None = None  # also at a tap that writes
     claim: str | None = None
     written: Written | None = None
     size: int = 0  # of its stored payloads; bounds how many units are kept in memory
@@ -94,6 +94,11 @@ class Unit:
     @property
     def packet_id(self) -> str:
         return self.id[: -len(self.branch) - 1] if self.branch else self.id
+
+    @property
+    def call_key(self) -> str:
+        """The same for each of its attempts at this node."""
+        return f"{self.id}:{self.cursor}"
 
     @property
     def indexes(self) -> tuple[int, ...]:

@@ -24,7 +24,7 @@ from pipo_runner.flow.moves import Call, Claim, Event, Permit, Returned, Transit
 from pipo_runner.flow.nodes import Choice, Effect, Node, Readers, Split, Tap, Transform
 from pipo_runner.flow.policy import Failure, Policy
 from pipo_runner.flow.splitting import elements_of, split
-from pipo_runner.flow.units import BATCH, OUTPUT
+from pipo_runner.flow.units import BATCH, OUTPUT, Unit
 
 __all__ = ["after_call", "skip", "skip_repeat", "take_result", "walk"]
 
@@ -56,6 +56,7 @@ def walk(
 
 def after_call(graph: Graph, move: Transition, outcome: Returned | PipoError) -> None:
     node = graph.nodes[move.unit.cursor]
+    move.unit.target = None
     if isinstance(outcome, Returned):
         assert isinstance(node.work, Effect)
         if node.condition and _confirm_key(move, node):
@@ -182,9 +183,16 @@ def _enter(graph: Graph, move: Transition, node: Node) -> bool:
             return _leave(graph, move, node, unit.data, node.readers)
         move.next = ask_to_join(move, work, scope)
         return False
-    meta = graph.meta(unit, unit.cursor, unit.attempts + 1)
-    move.next = Call(work.kind, work.action, work.settings(scope) if work.settings else None, meta)
+    move.next = _call(graph, unit, work, work.settings(scope) if work.settings else None)
     return False
+
+
+def _call(graph: Graph, unit: Unit, work: Effect, settings: Value) -> Call:
+    meta, write = graph.meta(unit, unit.cursor, unit.attempts + 1), None
+    if work.prepare:
+        write = work.prepare(settings, unit.data, unit.call_key)
+        write.settings, write.meta, unit.target = settings, meta, write.target
+    return Call(work.kind, work.action, settings, meta, write)
 
 
 def _shown_note(graph: Graph, note: Note) -> Value:

@@ -16,6 +16,7 @@ from pipo_runner.journal.rows import Rows
 from pipo_runner.journal.statements import set_intent
 from pipo_runner.live.calls import Calls
 from pipo_runner.live.commits import Commits
+from pipo_runner.live.connecting import Version
 from pipo_runner.live.destination import Destination, unexpected
 from pipo_runner.live.gathering.gathering import Gathering
 from pipo_runner.live.inputs.admission import Admission
@@ -135,13 +136,13 @@ class Attempts:
                 remote = version.destination_of(unit.cursor)
                 assert isinstance(remote, Remote)
                 return await remote.attempt(group)
-            caller, key = version.callers[unit.cursor], f"{unit.id}:{unit.cursor}"
-            result = await caller.call(effect.settings or {}, unit.data, key, effect.meta)
+            result = await _call(version, effect, group)
         except (StepError, OverBudget):
             raise
         except Exception as error:
             raise unexpected(error) from error
-        return [advance(version.graph, unit, Returned(result), self._now())]
+        outcome, now = Returned(result), self._now()
+        return [advance(version.graph, move.unit, outcome, now) for move in group]
 
     async def _in_a_thread(self, attempt: Attempt, announced: list[str]) -> list[Transition]:
         step = DEAD_LETTER if attempt.station.step == DEAD_LETTER else OUTPUT
@@ -169,3 +170,14 @@ class Attempts:
             destination.is_in_use = is_abandoned
             if destination.is_closing:
                 destination.close()
+
+
+async def _call(version: Version, call: Call, group: list[Transition]) -> Value:
+    """Only a tap that writes has more than one in its group."""
+    unit = group[0].unit
+    if call.write:
+        writes = [m.next.write for m in group if isinstance(m.next, Call) and m.next.write]
+        await version.writers[unit.cursor].write(writes)
+        return None
+    caller = version.callers[unit.cursor]
+    return await caller.call(call.settings or {}, unit.data, unit.call_key, call.meta)

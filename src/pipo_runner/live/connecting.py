@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from pipo_connectors.calls import Caller, Closing
+from pipo_connectors.calls import Caller, Closing, Writer
 from pipo_connectors.catalog import CATALOG
 from pipo_connectors.manifest import Manifest
 from pipo_lang.errors import PipoError
@@ -34,6 +34,7 @@ _LETTER_FIELDS = ("data", "error", "meta")
 class Version:
     graph: Graph
     callers: dict[str, Caller]  # by node id
+    writers: dict[str, Writer]
     output: Destination | Remote
     sink: Destination | Remote | None
 
@@ -46,22 +47,24 @@ class Version:
                 destination.close()
         remotes = [each for each in (self.output, self.sink) if isinstance(each, Remote)]
         senders = [part for remote in remotes for part in (remote.check, remote.output)]
-        for connector in (*self.callers.values(), *senders):
+        for connector in (*self.callers.values(), *self.writers.values(), *senders):
             if isinstance(connector, Closing):
                 connector.close()
 
 
 def connect(graph: Graph, services: Services) -> Version:
-    callers = {}
+    callers: dict[str, Caller] = {}
+    writers: dict[str, Writer] = {}
     for name, node in graph.nodes.items():
         if isinstance(node.work, Effect) and node.work.settings:
             with explaining(graph, lead=f"{name}: "):
-                callers[name] = _caller(graph, services, name, node.work)
+                connector = _connector(graph, services, name, node.work)
+            (writers if node.work.prepare else callers)[name] = connector
     with explaining(graph):
         output = _destination(graph, services, OUTPUT, graph.pipeline.output)
         block = graph.pipeline.dead_letter
         sink = _destination(graph, services, DEAD_LETTER, block) if block else None
-    return Version(graph, callers, output, sink)
+    return Version(graph, callers, writers, output, sink)
 
 
 def build(manifest: Manifest, granting: Granting, *arguments: Any, **own: object) -> Any:
@@ -81,7 +84,7 @@ def explaining(graph: Graph, *, lead: str = "") -> Iterator[None]:
         raise PipoError(error.code, lead + graph.mask(error.message), hint=error.hint) from None
 
 
-def _caller(graph: Graph, services: Services, name: str, effect: Effect) -> Any:
+def _connector(graph: Graph, services: Services, name: str, effect: Effect) -> Any:
     catalog = {"tap": CATALOG.taps, "transform": CATALOG.transforms, "agent": CATALOG.agents}
     manifest: Manifest = catalog[effect.kind][effect.action]
     settings = structure(graph.pipeline.nodes[name].with_, manifest.settings)

@@ -116,7 +116,7 @@ class Dispatch:
         station, placing = attempt.station, self._placing
         if station.pace.pool == "functions":
             self.window.sent(attempt.moves, attempt.started_at)
-        elif station.pace.groups and not station.guard.is_closed:
+        elif station.pace.groups and not (station.pace.is_tap or station.guard.is_closed):
             for followers in placing.lanes.followers_of(attempt.moves):
                 self._join(attempt, followers)
         attempt.leaves_some_out = placing.room.is_full or any(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
-from pipo_runner.flow.moves import Transition
+from pipo_runner.flow.moves import Call, Transition
 from pipo_runner.flow.pace import Pace
 from pipo_runner.flow.setbacks import WAITED_OUT_MS
 from pipo_runner.scheduler.gates import OutageGuard, RateLimit
@@ -56,6 +56,7 @@ class Station:
         self._queues: dict[str | None, deque[Transition]] = {}  # by target, next turn first
         self._halves: list[int] = []  # sizes of the next groups, last first
         self._has_gone_before = False  # so its batch is not waited for again
+        self._is_busy = False  # a tap writes one group at a time, so that halving keeps the order
 
     def add(self, move: Transition) -> None:
         self.size += 1
@@ -86,14 +87,14 @@ class Station:
         most = min(most, self._allowance(now), _GROUP_UNITS)
         if batch := self.pace.batch:
             most = min(most, batch[0])
-        if most <= 0 or now < self.not_before:
+        if most <= 0 or now < self.not_before or self._is_busy:
             return None
         if self._halves:
             most = min(most, self._halves.pop())
         attempt = Attempt(self, now, most, _BATCH_BYTES if batch else _GROUP_BYTES)
         target = next(iter(self._queues))
         queue = self._queues.pop(target)
-        attempt.fill(queue)
+        attempt.fill(_until_a_claim_repeats(queue) if self.pace.is_tap else queue)
         self.size -= len(attempt.moves)
         if len(attempt.moves) < len(queue):
             for _ in attempt.moves:
@@ -103,10 +104,12 @@ class Station:
         return attempt
 
     def started(self, attempt: Attempt) -> None:
+        self._is_busy = self.pace.is_tap
         if self.pace.rate:
             self._rate.take(1 if self.pace.batch else len(attempt.moves))
 
     def ended(self, attempt: Attempt, units: int, now: int) -> None:
+        self._is_busy = False
         if rate := self.pace.rate:
             tokens = 1 if self.pace.batch else units
             self._rate.give_back(tokens, period=rate[1], started_at=attempt.started_at, now=now)
@@ -171,3 +174,16 @@ class Station:
         assert self.pace.batch
         oldest = min(queue[0].unit.step_at for queue in self._queues.values())
         return max(oldest, self._opened_at) + self.pace.batch[1]
+
+
+def _until_a_claim_repeats(moves: Iterable[Transition]) -> Iterator[Transition]:
+    """No check follows a tap, so writes that replace each other need only separate groups."""
+    claims = set()
+    for move in moves:
+        assert isinstance(move.next, Call)
+        assert move.next.write
+        if (claim := move.next.write.claim) is not None:
+            if claim in claims:
+                return
+            claims.add(claim)
+        yield move

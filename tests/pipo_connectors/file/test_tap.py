@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 
@@ -12,7 +13,7 @@ from tests.support.workspace import to_file
 
 def define(workspace, path="tap.txt", **settings):
     nodes = {"copy": {"tap": "file", "with": {"path": path, **settings}}}
-    return workspace.define(input=PUSH, nodes=nodes, output=to_file(), concurrency=20)
+    return workspace.define(input=PUSH, nodes=nodes, output=to_file())
 
 
 async def send(workspace, *packets):
@@ -29,11 +30,11 @@ async def test_a_record_names_its_node_and_the_packet_goes_on(workspace, autojum
     assert arrived(workspace) == [{"a": 1}]
 
 
-async def test_calls_that_wait_share_a_sync(workspace, monkeypatch, autojump_clock):
+async def test_packets_that_wait_share_a_sync(workspace, monkeypatch, autojump_clock):
     appends, real = [], LockedFile.append
     monkeypatch.setattr(LockedFile, "append", lambda f, c: appends.append(c) or real(f, c))
-    await send(define(workspace), *range(20))
-    assert sorted(arrived(workspace, "tap.txt")) == list(range(20))
+    await send(define(workspace), *range(200))
+    assert sorted(arrived(workspace, "tap.txt")) == list(range(200))
     assert 1 <= sum(b":copy" in content for content in appends) <= 3
 
 
@@ -42,6 +43,47 @@ async def test_a_packet_that_does_not_fit_fails_alone(workspace, autojump_clock)
     await send(define(workspace, format="csv"), {"a": 1}, {"a": 2}, {"b": 3}, {"a": 4})
     assert sorted(workspace.text("tap.txt").split()) == ["1", "2", "4", "a"]
     assert sorted(workspace.states()) == ["dead_lettered", *["delivered"] * 3]
+
+
+async def test_records_keep_their_order_around_one_that_fails(workspace, autojump_clock):
+    append(workspace.folder / "tap.txt", "a\n")
+    lines = [{"b" if n % 7 == 3 else "a": n} for n in range(40)]
+    append(workspace.folder / "in.txt", "".join(f"{json.dumps(each)}\n" for each in lines))
+    tail = {"via": "tail", "with": {"path": "in.txt", "from": "start", "parse": "json"}}
+    nodes = {"copy": {"tap": "file", "with": {"path": "tap.txt", "format": "csv"}}}
+    await send(workspace.define(input=tail, nodes=nodes, output=to_file()))
+    assert workspace.text("tap.txt").split() == ["a", *(str(n) for n in range(40) if n % 7 != 3)]
+
+
+async def test_each_file_gets_its_own_records_once(workspace, autojump_clock):
+    await send(define(workspace, "taps/${data % 3}"), *range(30))
+    for rest in range(3):
+        assert sorted(arrived(workspace, f"taps/{rest}")) == list(range(rest, 30, 3))
+
+
+async def test_a_packet_is_not_tapped_while_its_lane_is_blocked(workspace, autojump_clock):
+    nodes = {"copy": {"tap": "file", "with": {"path": "tap.txt"}}}
+    (workspace.folder / "out.txt").mkdir()
+    keys = {"concurrency": 1, "errors": {"then": "block"}}
+    await send(workspace.define(input=PUSH, nodes=nodes, output=to_file(), **keys), 1, 2, 3)
+    assert len(arrived(workspace, "tap.txt")) == 1
+    assert workspace.states()[0] == "blocked"
+
+
+async def test_a_file_that_cannot_be_written_fails_only_one_of_a_group(
+    workspace, monkeypatch, autojump_clock
+):
+    failures, real = [OSError(errno.EIO, "once")], LockedFile.append
+
+    def fail_once(file, content):
+        if failures:
+            raise failures.pop()
+        return real(file, content)
+
+    monkeypatch.setattr(LockedFile, "append", fail_once)
+    await send(define(workspace), *range(50))
+    assert sorted(workspace.states()) == ["dead_lettered", *["delivered"] * 49]
+    assert sorted(arrived(workspace, "tap.txt")) == sorted(arrived(workspace))
 
 
 async def test_packet_data_chooses_a_file_only_below_the_folder(workspace, autojump_clock):

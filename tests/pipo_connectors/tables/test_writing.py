@@ -150,6 +150,19 @@ async def test_a_tap_writes_its_rows_and_a_bad_one_fails_alone(workspace, store)
     assert sorted(row["n"] for row in workspace.query()) == passed
 
 
+@pytest.mark.parametrize(
+    ("mode", "stored", "failed"), [("upsert", [(0, 8), (1, 7)], 0), ("insert", [(0, 0), (1, 1)], 7)]
+)
+async def test_a_taps_writes_to_one_row_take_turns(workspace, store, mode, stored, failed):
+    store.sql("create table rows (id integer primary key, n integer)")
+    tap = {"tap": store.kind, "with": store.settings(key="id", mode=mode)}
+    workspace.define(input=http("ndjson"), nodes={"keep": tap})
+    await at_once(workspace, *({"id": n % 2, "n": n} for n in range(9)))
+
+    assert store.sql("select id, n from rows order by id") == stored
+    assert workspace.states().count("dead_lettered") == failed
+
+
 async def test_a_keyword_can_name_a_table_or_a_column(workspace, store):
     delivered = {"check": "record_exists", "with": {"where": {"select": "${data.select}"}}}
     workspace.define(output=store.output(table="order", key="group"), delivered=delivered)

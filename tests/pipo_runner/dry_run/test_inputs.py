@@ -65,3 +65,10 @@ def test_the_reply_is_rendered(workspace, respond, status, body):
 def test_an_emit_tap_fails_as_it_would_live(workspace, event, outcome):
     nodes = {"say": {"tap": "emit", "with": {"event": "${data}"}}}
     assert report_of(workspace, event, nodes=nodes)["outcome"] == outcome
+
+
+@pytest.mark.parametrize(("data", "outcome"), [({"a": 1}, "delivered"), (1, "dead_lettered")])
+def test_a_table_tap_that_can_make_no_row_fails_as_it_would_live(workspace, data, outcome):
+    nodes = {"keep": {"tap": "sqlite", "with": {"path": "tap.db", "table": "rows"}}}
+    assert report_of(workspace, data, nodes=nodes)["outcome"] == outcome
+    assert not (workspace.folder / "tap.db").exists()
