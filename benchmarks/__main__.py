@@ -1,4 +1,4 @@
-"""Run the chosen suites and print one report.
+"""Run the chosen suites, print each one's figures, and end with one table of all targets.
 
 Progress goes to stderr and the Markdown to stdout. The exit status is 1 if
 Pipo could not run or anyone's result was wrong. A missed target or an absent
@@ -19,8 +19,8 @@ from benchmarks.engine.suite import run_engine
 from benchmarks.features.suite import run_features
 from benchmarks.harness.failures import Unavailable
 from benchmarks.harness.machine import describe_machine
-from benchmarks.harness.options import parse_options
-from benchmarks.harness.report import render_report
+from benchmarks.harness.options import Options, parse_options
+from benchmarks.harness.report import Findings, render_summary, show_progress
 from benchmarks.intake.contenders import CONTENDERS
 from benchmarks.intake.scenarios import SCENARIOS
 from benchmarks.intake.suite import run_intake
@@ -69,13 +69,22 @@ def main() -> int:
     except OSError as error:
         sys.exit(f"Cannot use {options.data}: {error.strerror}. Choose a folder with --data.")
     try:
-        findings = [run(options) for name, run in SUITES.items() if name in options.suites]
-    except Unavailable as error:
-        sys.exit(f"The benchmark cannot run: {error}")
+        findings = {name: _run(name, options) for name in SUITES if name in options.suites}
     except KeyboardInterrupt:
         return 130
-    print(render_report(findings, machine=machine))
-    return 1 if any(each.failures for each in findings) else 0
+    print(render_summary(findings, machine=machine))
+    return 1 if any(each.failures for each in findings.values()) else 0
+
+
+def _run(suite: str, options: Options) -> Findings:
+    """One that cannot run must not cost the others their figures."""
+    try:
+        findings = SUITES[suite](options)
+    except Unavailable as error:
+        show_progress(failure := f"The {suite} suite cannot run: {error}")
+        return Findings(figures="", targets=[], skipped=[], failures=[failure])
+    print(findings.figures, end="\n\n", flush=True)
+    return findings
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
-"""What a suite hands back, and the one report made from all of them."""
+"""What a suite hands back, and the summary made from all of them."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
 from benchmarks.harness.markdown import table
 from benchmarks.harness.targets import Target
 
-__all__ = ["Findings", "render_report", "show_progress"]
+__all__ = ["Findings", "render_summary", "show_progress"]
 
 
 @attrs.frozen(kw_only=True)
@@ -23,11 +23,15 @@ def show_progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def render_report(findings: Sequence[Findings], *, machine: str) -> str:
-    targets = [target.cells() for each in findings for target in each.targets]
-    header = ["Target", "Goal", "Pipo", "Peer", "Ratio", "Verdict"]
+def render_summary(by_suite: Mapping[str, Findings], *, machine: str) -> str:
+    findings = by_suite.values()
+    targets = [
+        ["" if nth else suite, *target.cells()]
+        for suite, each in by_suite.items()
+        for nth, target in enumerate(each.targets)
+    ]
+    header = ["Suite", "Target", "Goal", "Pipo", "Peer", "Ratio", "Verdict"]
     parts = [
-        *(each.figures for each in findings),
         *(["## Targets", table(header, targets)] if targets else []),
         f"Machine: {machine}",
         *_section("Not measured", [line for each in findings for line in each.skipped]),
