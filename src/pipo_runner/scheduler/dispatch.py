@@ -73,6 +73,9 @@ class Dispatch:
             if counts and station.guard.closes_on(charged.unit.number, error):
                 moves = [*moves, *station.take_all()]
         self._placing.put_back(station, moves)
+        is_the_targets = isinstance(error, StepError) and not error.blames_a_packet
+        if charged and station.pace.is_tap and is_the_targets:
+            station.try_one_at(charged.unit.target)
         return charged
 
     def take_back(self, untried: Sequence[tuple[Transition, Attempt]]) -> None:

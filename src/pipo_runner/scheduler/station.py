@@ -55,6 +55,7 @@ class Station:
         self._opened_at = now
         self._queues: dict[str | None, deque[Transition]] = {}  # by target, next turn first
         self._halves: list[int] = []  # sizes of the next groups, last first
+        self._failing: set[str | None] = set()  # targets whose next attempt takes one unit
         self._has_gone_before = False  # so its batch is not waited for again
         self._is_busy = False  # a tap writes one group at a time, so that halving keeps the order
 
@@ -78,9 +79,14 @@ class Station:
     def halve(self, size: int) -> None:
         self._halves += [size // 2, (size + 1) // 2]
 
+    def try_one_at(self, target: str | None) -> None:
+        """Or its whole queue would be sent again for each unit that fails, ahead of the others."""
+        if target in self._queues:
+            self._failing.add(target)
+
     def take_all(self) -> list[Transition]:
         moves = [move for queue in self._queues.values() for move in queue]
-        self._queues, self.size = {}, 0
+        self._queues, self._failing, self.size = {}, set(), 0
         return moves
 
     def take(self, now: int, most: int) -> Attempt | None:
@@ -89,10 +95,12 @@ class Station:
             most = min(most, batch[0])
         if most <= 0 or now < self.not_before or self._is_busy:
             return None
-        if self._halves:
+        if (target := next(iter(self._queues))) in self._failing:
+            self._failing.remove(target)
+            most = 1
+        elif self._halves:
             most = min(most, self._halves.pop())
         attempt = Attempt(self, now, most, _BATCH_BYTES if batch else _GROUP_BYTES)
-        target = next(iter(self._queues))
         queue = self._queues.pop(target)
         attempt.fill(_until_a_claim_repeats(queue) if self.pace.is_tap else queue)
         self.size -= len(attempt.moves)

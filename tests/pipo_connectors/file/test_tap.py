@@ -6,6 +6,7 @@ import pytest
 import trio
 
 from pipo_connectors.capabilities.folder import LockedFile
+from pipo_connectors.file.output import FileOutput
 from tests.support.sample_files import append, arrived
 from tests.support.virtual import PUSH, running
 from tests.support.workspace import to_file
@@ -108,3 +109,20 @@ async def test_only_a_record_that_a_crash_tore_is_dropped(workspace, left, kept,
     append(workspace.folder / "tap.txt", left)
     await send(workspace, "third")
     assert workspace.text("tap.txt") == f"first\n{kept}third\n"
+
+
+async def test_a_file_that_keeps_failing_is_tried_with_one_packet_and_holds_up_no_other(
+    workspace, monkeypatch, autojump_clock
+):
+    tried, real = [], FileOutput.write
+
+    def write(output, writes, announce):
+        tried.extend(each.target for each in writes)
+        return real(output, writes, announce)
+
+    monkeypatch.setattr(FileOutput, "write", write)
+    (workspace.folder / "taps/0").mkdir(parents=True)
+    await send(define(workspace, "taps/${data % 2}"), *range(60))
+    assert sorted(workspace.states()) == ["dead_lettered"] * 30 + ["delivered"] * 30
+    assert tried.count("taps/0") < 2 * 30
+    assert "taps/0" in tried[tried.index("taps/1") :]
