@@ -21,8 +21,8 @@ _ROOT = re.compile(
     r"(?P<start><(?P<name>(?:[\w.-]++:)?(?:rss|feed|RDF))(?=[\s/>])[^>]*+>)",
     re.DOTALL | re.IGNORECASE,
 )
-_BASE = re.compile(r"""[\s:]base\s*+=\s*+("[^"<]*+"|'[^'<]*+')""")
-_LINKED = re.compile(r"<(?:entry|item|link)\b")
+_BASE = re.compile(r"""[\s:]base\s*+=\s*+("[^"<]*+"|'[^'<]*+')""", re.IGNORECASE)
+_LINKED = re.compile(r"<(?:[\w.-]++:)?(?:entry|item|link)\b", re.IGNORECASE)
 _CHARACTER_NUMBER = re.compile(r"&#(?:[xX]([0-9a-fA-F]++)|([0-9]++));")
 
 

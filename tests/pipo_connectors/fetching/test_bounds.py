@@ -1,6 +1,7 @@
 """How many links are read and tracked, and documents that would grow as they are read."""
 
 import json
+import re
 
 import pytest
 
@@ -32,6 +33,9 @@ def atom(count, attributes="", title="T"):
     return f"{start}<title>{title}</title>{entries}</feed>"
 
 
+BASED = atom(560, f'xml:base="{HOME}/{LONG}/"')
+
+
 @pytest.mark.parametrize(
     "body",
     [
@@ -40,9 +44,11 @@ def atom(count, attributes="", title="T"):
         json_feed(560, home_page_url=f"/{LONG}"),
         json_feed(560, authors=[{"name": LONG}]),
         atom(560, title=LONG),
-        atom(560, f'xml:base="{HOME}/{LONG}/"'),
+        BASED,
+        BASED.replace("entry", "ENTRY").replace("link", "LINK").replace("base", "BASE"),
+        re.sub("(</?)", r"\1a:", BASED).replace("xmlns", "xmlns:a"),
     ],
-    ids=["base", "title", "link", "author", "xml-title", "xml-base"],
+    ids=["base", "title", "link", "author", "xml-title", "xml-base", "capitals", "prefixes"],
 )
 def test_a_long_text_that_every_part_would_repeat_is_refused(body):
     with pytest.raises(PipoError, match="would repeat 60,0"):
