@@ -126,3 +126,37 @@ async def test_a_file_that_keeps_failing_is_tried_with_one_packet_and_holds_up_n
     assert sorted(workspace.states()) == ["dead_lettered"] * 30 + ["delivered"] * 30
     assert tried.count("taps/0") < 2 * 30
     assert "taps/0" in tried[tried.index("taps/1") :]
+
+
+async def test_a_group_holds_one_packet_for_each_dedupe_key(workspace, autojump_clock):
+    dedupe = {"key": "data % 3", "for": "1h"}
+    tap = {"tap": "file", "with": {"path": "tap.txt"}, "when": "data > 2", "dedupe": dedupe}
+    await send(workspace.define(input=PUSH, nodes={"copy": tap}, output=to_file()), *range(30))
+    tapped = arrived(workspace, "tap.txt")
+    assert sorted(n % 3 for n in tapped) == [0, 1, 2]
+    assert min(tapped) > 2
+    assert workspace.states() == ["delivered"] * 30
+
+
+async def test_a_group_keeps_to_the_rate(workspace, autojump_clock):
+    tap = {"tap": "file", "with": {"path": "tap.txt"}, "rate": "5/m"}
+    async with running(workspace.define(input=PUSH, nodes={"copy": tap}, output=to_file())) as live:
+        await live.offer(range(12))
+        for count in (5, 10, 12):
+            await trio.sleep(50)
+            assert len(arrived(workspace, "tap.txt")) == count
+
+
+async def test_a_full_disk_holds_a_group_and_fails_none(workspace, monkeypatch, autojump_clock):
+    failures, real = [OSError(errno.ENOSPC, "full")] * 3, LockedFile.append
+
+    def fill_up(file, content):
+        if failures:
+            raise failures.pop()
+        return real(file, content)
+
+    monkeypatch.setattr(LockedFile, "append", fill_up)
+    async with running(define(workspace)) as live:
+        await live.offer(range(20))
+        await trio.sleep(10)
+    assert sorted(arrived(workspace, "tap.txt")) == sorted(arrived(workspace)) == list(range(20))
