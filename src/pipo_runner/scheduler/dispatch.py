@@ -74,7 +74,7 @@ class Dispatch:
                 moves = [*moves, *station.take_all()]
         self._placing.put_back(station, moves)
         is_the_targets = isinstance(error, StepError) and not error.blames_a_packet
-        if charged and station.pace.is_tap and is_the_targets:
+        if charged and is_the_targets and not station.pace.batch:
             station.try_one_at(charged.unit.target)
         return charged
 

@@ -3,6 +3,7 @@
 import pytest
 import trio
 
+from pipo_connectors.file.output import FileOutput
 from tests.pipo_runner.errors.scenes import ASK, REFUSED, TAP, TIMED_OUT, answering, run_for, stats
 from tests.support.virtual import PUSH, Endpoint, running, to_http
 from tests.support.workspace import to_file
@@ -155,3 +156,21 @@ async def test_a_blocked_lane_of_thousands_does_not_hold_up_the_others(workspace
             counts = await stats(live)
     assert [counts[name] for name in ("delivered", "blocked", "pending")] == [40, 1, 5000]
     assert longest_delay(endpoint) <= 0.1
+
+
+async def test_a_backlog_is_not_sent_again_for_each_packet_that_its_file_fails(
+    workspace, monkeypatch, autojump_clock
+):
+    sizes, real = [], FileOutput.write
+
+    def write(output, writes, announce):
+        sizes.append(len(writes))
+        return real(output, writes, announce)
+
+    monkeypatch.setattr(FileOutput, "write", write)
+    (workspace.folder / "out/a").mkdir(parents=True)
+    async with running(workspace.define(input=PUSH, output=to_file("out/${data}"))) as live:
+        await live.offer(["a"] * 60)
+        await trio.sleep(5)
+    assert workspace.states() == ["dead_lettered"] * 60
+    assert sum(sizes) < 2 * 60
