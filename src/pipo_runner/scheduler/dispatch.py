@@ -74,7 +74,8 @@ class Dispatch:
                 moves = [*moves, *station.take_all()]
         self._placing.put_back(station, moves)
         is_the_targets = isinstance(error, StepError) and not error.blames_a_packet
-        if charged and is_the_targets and not station.pace.batch:
+        may_never_end = error.code == "io" or not station.pace.is_guarded  # no guard will close
+        if charged and is_the_targets and may_never_end and not station.pace.batch:
             station.try_one_at(charged.unit.target)
         return charged
 
