@@ -50,7 +50,7 @@ class Member:
 
     def __attrs_post_init__(self) -> None:
         self._turn = threading.Lock()  # a stop abandons a poll, which may then still be running
-        self._is_leaving = False
+        self._is_leaving = self._is_dead = False
         self._held: set[Partition] = set()
         self._paused: set[Partition] = set()
         self._stored: dict[Partition, int] = {}
@@ -77,17 +77,21 @@ class Member:
                 self._pause_only(paused & self._held)
                 return Polled(self._sorted(self._messages(most_bytes)), self._ends())
             except KafkaException as error:
-                failure = self._cluster.failure(error.args[0])
+                cause = error.args[0]
             # A fatal error may be raised as it is, though it is no `Exception`.
             except KafkaError as fatal:  # type: ignore[misc]
-                failure = self._cluster.failure(fatal)
-            raise failure
+                cause = fatal
+            self._is_dead = _is_fatal(cause)
+            raise self._cluster.failure(cause)
 
     def leave(self, settled: Offsets) -> None:
         """Commit, and let the group go on at once. With a dead cluster, this takes long."""
         self._is_leaving = True
         with self._turn:
-            if "_consumer" in vars(self):
+            if self._is_dead:
+                # Its `close` would spin a core for ever. Letting go of it ends its threads.
+                vars(self).pop("_consumer", None)
+            elif "_consumer" in vars(self):
                 with suppress(KafkaException):
                     self._store(settled)
                 with suppress(KafkaException, KafkaError):  # type: ignore[arg-type]
@@ -113,7 +117,7 @@ class Member:
                 stretch.position = record.offset + 1
             elif error.code() == KafkaError._PARTITION_EOF:
                 fetched[message.topic(), message.partition()].position = message.offset()
-            elif error.fatal() or error.code() == KafkaError._FATAL:
+            elif _is_fatal(error):
                 raise KafkaException(error)
             else:
                 self._troubles.add(error, message.topic())
@@ -169,3 +173,7 @@ class Member:
         self._pause_only(self._paused - partitions)  # else it is still paused if it comes back
         self._held -= partitions
         self._stored = {p: at for p, at in self._stored.items() if p in self._held}
+
+
+def _is_fatal(error: KafkaError) -> bool:
+    return error.fatal() or error.code() == KafkaError._FATAL

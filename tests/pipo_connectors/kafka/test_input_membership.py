@@ -1,5 +1,8 @@
 """Members come and go, and so does the broker."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 import trio
 
@@ -19,6 +22,15 @@ HEARTBEAT, UNKNOWN_MEMBER_ID, FENCED = 12, 25, 82
 def other(tmp_path):
     (tmp_path / "other").mkdir()
     return Workspace(tmp_path / "other")
+
+
+def driver_threads():
+    found = set()
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):  # it has just ended
+            if name.read_text().startswith("rdk:main"):
+                found.add(name)
+    return found
 
 
 async def test_a_paused_member_hands_over_half_and_gets_it_back_when_the_other_leaves(
@@ -48,6 +60,7 @@ async def test_a_paused_member_hands_over_half_and_gets_it_back_when_the_other_l
 async def test_a_member_that_the_group_has_dropped_joins_again_and_repeats_nothing(
     workspace, kafka, error, said
 ):
+    before = driver_threads()
     topic = kafka.topic()
     workspace.define(input=kafka.input(topic), output=to_lines())
     async with workspace.running():
@@ -58,6 +71,7 @@ async def test_a_member_that_the_group_has_dropped_joins_again_and_repeats_nothi
         kafka.produce(topic, ["2"])
         await until(lambda: delivered(workspace)[1:])
     assert delivered(workspace) == [1, 2]
+    await until(lambda: driver_threads() <= before)  # one that cannot close keeps a core busy
 
 
 async def test_a_start_before_the_brokers_waits_for_it(workspace, kafka):
