@@ -1,6 +1,5 @@
 """Render a body that is written as text, so that packet data stays a value of its declared type."""
 
-import html
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -100,6 +99,8 @@ def _compile_json_value(part: Text | Slot, parse: Parse) -> Compiled:
 
 
 def _in_markup(pieces: Sequence[Piece], *, has_cdata: bool) -> str:
+    import html  # its table of entities would cost every runner half a megabyte
+
     texts, authors = [], ""
     for text, from_packet in pieces:
         if not from_packet:

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from itertools import islice
 
 from pipo_connectors.capabilities.routes import Refusal, Request
-from pipo_connectors.formats.csv_reading import read_records
 from pipo_connectors.formats.forms import charset_of, read_form
 from pipo_connectors.formats.text import decode_text
 from pipo_connectors.http_input.manifest import HttpInputSettings
@@ -80,6 +79,8 @@ class BodyReader:
         text = decode_text(body, encoding=encoding)
         if self._format == "text":
             return self._storable([text])
+        from pipo_connectors.formats.csv_reading import read_records
+
         rows = read_records(text, delimiter=settings.delimiter, header=settings.header)
         return self._storable(self._all_of(rows))
 

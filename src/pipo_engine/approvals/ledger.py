@@ -5,10 +5,9 @@ from weakref import WeakValueDictionary
 import attrs
 import trio
 
-from pipo_engine.approvals.records import Record, Records, is_same_file
+from pipo_engine.approvals.records import Record, Records, State, is_same_file
 from pipo_engine.approvals.standing import Standing, standing_of
 from pipo_engine.engine import Engine
-from pipo_engine.operations.approvals import State
 from pipo_engine.supervision.pipeline import Pipeline
 from pipo_lang.errors import PipoError
 from pipo_lang.values import iso_time

@@ -1,18 +1,19 @@
 """approvals.json: which agent wrote which files, and what was decided. Blocking; no trio."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal
 
 import attrs
 import msgspec
 
-from pipo_engine.operations.approvals import State
 from pipo_engine.private_files import locked, write_private_json
 from pipo_lang.errors import PipoError
 from pipo_lang.values import read_json
 from pipo_runner.home import Home, is_pipeline_name
 
-__all__ = ["AUTO_APPROVE", "Record", "Records", "is_same_file"]
+__all__ = ["AUTO_APPROVE", "Record", "Records", "State", "is_same_file"]
+
+State = Literal["pending", "approved", "rejected"]
 
 AUTO_APPROVE = "auto_approve"
 

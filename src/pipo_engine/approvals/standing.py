@@ -10,8 +10,7 @@ from contextlib import suppress
 
 import attrs
 
-from pipo_engine.approvals.records import Record
-from pipo_engine.operations.approvals import State
+from pipo_engine.approvals.records import Record, State
 from pipo_runner.compiler.disks import Confined, Snapshot
 from pipo_runner.home import Home
 

@@ -1,15 +1,14 @@
 """The operations with which a human decides on what agents have written."""
 
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 import attrs
 
+from pipo_engine.approvals.records import State
 from pipo_engine.operations.lifecycle import Named, Started, Trouble
 from pipo_lang.model.fields import Limits
 from pipo_runner.operations.arguments import AlsoCalled, By
 from pipo_runner.operations.table import Operation
-
-State = Literal["pending", "approved", "rejected"]
 
 
 @attrs.frozen(kw_only=True)
