@@ -19,7 +19,7 @@ from benchmarks.harness.markdown import figure, spread, table
 from benchmarks.harness.options import Options
 from benchmarks.harness.processes import Command, end_of_log, run_to_end
 from benchmarks.harness.report import Findings, show_progress
-from benchmarks.harness.targets import Target, against_limit, against_peer
+from benchmarks.harness.targets import UNPROFILED, Target, against_limit, against_peer
 
 __all__ = ["judge", "run_authoring", "time_job"]
 
@@ -29,6 +29,7 @@ CHECK, CHECK_TENFOLD = checking(200), checking(2000)
 TEST, TEST_TENFOLD = running_fixtures(1000), running_fixtures(10_000)
 JOBS = [HELP, CHECK_ONE, CHECK, CHECK_TENFOLD, TEST, after_an_edit(TEST), TEST_TENFOLD]
 
+_CAUSES = {CHECK_ONE.title: "imports, and building the expression parser"}
 LIMITS_S = [(HELP, 0.1), (CHECK_ONE, 0.4), (CHECK, 4), (TEST, 3)]
 TENFOLD = [(CHECK_TENFOLD, CHECK), (TEST_TENFOLD, TEST)]
 LINEAR = 12  # ten times the time, and room for the machine's drift
@@ -88,7 +89,9 @@ def time_job(job: Job, *, data: Path, rounds: int) -> tuple[float, Sequence[floa
 def judge(seconds: Mapping[str, float]) -> list[Target]:
     return [
         *(
-            against_limit(job.title, seconds.get(job.title), under=limit, unit="s")
+            against_limit(job.title, seconds.get(job.title), under=limit, unit="s").limited_by(
+                _CAUSES.get(job.title, UNPROFILED)
+            )
             for job, limit in LIMITS_S
         ),
         *(

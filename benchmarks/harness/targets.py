@@ -7,7 +7,9 @@ import attrs
 
 from benchmarks.harness.markdown import figure
 
-__all__ = ["Target", "against_floor", "against_limit", "against_peer"]
+__all__ = ["UNPROFILED", "Target", "against_floor", "against_limit", "against_peer"]
+
+UNPROFILED = "not profiled yet"
 
 Relation = Literal["<", "≤", "≥"]
 HOLDS = {"<": operator.lt, "≤": operator.le, "≥": operator.ge}
@@ -22,7 +24,7 @@ class Target:
     ratio: str = ""
     verdict: Literal["met", "missed", "not measured"] = "not measured"
     shortfall: float = 0  # as a share of the goal
-    cause: str = "not profiled yet"  # what limits the figure, for when it is missed
+    cause: str = UNPROFILED  # what limits the figure, for when it is missed
 
     def limited_by(self, cause: str) -> "Target":
         return attrs.evolve(self, cause=cause)

@@ -29,7 +29,7 @@ def judge(rounds: Rounds) -> list[Target]:
             peer="Node-RED",
             goal=("<", 1 / 3),
             unit="ms",
-        ),
+        ).limited_by("the rate above, since each answer waits for those of 63 other connections"),
         against_peer(
             "Median answer, 1 connection",
             of(SINGLE, PIPO, "p50_ms"),

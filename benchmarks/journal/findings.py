@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 
 from benchmarks.harness.markdown import figure, spread, table
-from benchmarks.harness.targets import Target, against_limit, against_peer
+from benchmarks.harness.targets import UNPROFILED, Target, against_limit, against_peer
 from benchmarks.journal.reads import Timings
 from benchmarks.journal.trial import Backlog, Figures
 
@@ -14,6 +14,9 @@ Rounds = Mapping[tuple[Backlog, int], Sequence[Figures]]
 """Each round's figures, by the backlog's situation and the number of settled packets."""
 
 _LOADS = {"idle": "no intake", "loaded": "under intake"}
+_CAUSES = {
+    Backlog.DRAINING: "each new packet is read back, and senders get less than delivery does"
+}
 
 NOTES = """\
 - A runner wrote each journal, and each trial has a fresh copy, still in the page cache, and an
@@ -77,11 +80,12 @@ def judge(rounds: Rounds, *, size: int) -> list[Target]:
                 peer="empty",
                 goal=("≥", 0.8),
                 unit=unit,
-            )
+            ).limited_by(_CAUSES.get(backlog, UNPROFILED))
             for rate, unit in rates.items()
         ]
         peak = max((each.peak_mb for each in full), default=None)
-        targets.append(against_limit(f"{title}: peak memory", peak, under=80, unit="MB"))
+        memory = against_limit(f"{title}: peak memory", peak, under=80, unit="MB")
+        targets.append(memory.limited_by("Python and its imports, which are over half of it"))
     return targets
 
 
