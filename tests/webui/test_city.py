@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import MARKUP, tab
 from tests.support.workbench import Workbench, builder_engine, written
-from tests.webui.test_builder_canvas import SOURCE, drag, hold, middle, opened, sources
+from tests.webui.builder.test_canvas import SOURCE, drag, hold, middle, opened, sources
 
 EVERY_KIND = f"""\
 pipo: 1

@@ -119,6 +119,8 @@ def test_a_way_back_that_leads_nowhere_ends_at_the_pipelines(ui, next):
     page = ui.open(f"/login?next={next}")
     log_in(ui)
     expect(page).to_have_url(f"{ui.url}/ui/#/")
+    expect(page.get_by_role("heading", name="Pipelines", exact=True)).to_be_visible()
+    expect(page.locator(".loading")).to_have_count(0)
 
 
 def test_a_session_that_ends_leads_to_the_login_and_back(ui, engine):
