@@ -180,6 +180,7 @@ def test_a_packet_that_halts_is_resolved_after_a_paused_start(ui, engine):
     ui.button("Resolve…").click()
     page.get_by_role("dialog").locator("[value=dead_letter]").check()
     page.get_by_role("dialog").get_by_role("button", name="Resolve").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
     engine.wait_for_stats("strict", dead_lettered=1)
     ui.button("Resume").click()
     expect(ui.button("Pause")).to_be_visible()
