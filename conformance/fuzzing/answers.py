@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-_HEAD = re.compile(rb"HTTP/1\.1 (\d{3}) [ -~]*\r\n((?:[\w-]+: [^\0\r\n]*\r\n)*)\r\n")
+_HEAD = re.compile(rb"HTTP/1\.1 (\d{3}) ([ -~]*)\r\n((?:[\w-]+: [^\0\r\n]*\r\n)*)\r\n")
 _FINAL = (200, 202, 204, 400, 401, 403, 404, 405, 413, 415, 422, 431)
 _NEW_PACKETS = """
     select number, id, (select payloads from steps where unit = number order by seq) as payloads
@@ -14,6 +14,7 @@ _NEW_PACKETS = """
 
 class Answer(NamedTuple):
     status: int
+    reason: bytes
     is_last: bool
     body: dict
 
@@ -54,7 +55,7 @@ def _answers_in(received, *, may_lack_bodies):
     while received:
         head = _HEAD.match(received)
         assert head, f"not HTTP: {received[:300]}"
-        headers = dict(line.split(b": ", 1) for line in head[2].lower().splitlines())
+        headers = dict(line.split(b": ", 1) for line in head[3].lower().splitlines())
         received, length = received[head.end() :], int(headers.get(b"content-length", 0))
         if may_lack_bodies and not received.startswith(b"{"):
             length = 0
@@ -63,4 +64,4 @@ def _answers_in(received, *, may_lack_bodies):
         if head[1] != b"100":  # sent only if the body has yet to come
             is_last = headers.get(b"connection") == b"close"
             assert not (is_last and received), f"after its last answer: {received[:300]}"
-            yield Answer(int(head[1]), is_last, json.loads(body or "{}"))
+            yield Answer(int(head[1]), head[2], is_last, json.loads(body or "{}"))

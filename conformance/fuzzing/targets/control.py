@@ -11,6 +11,7 @@ import jsonschema_rs
 from hypothesis import strategies as st
 
 from conformance.fuzzing import operations
+from conformance.fuzzing.engines import engine_running
 from conformance.fuzzing.sockets import CUTS, over_unix
 from pipo_engine.web.openapi import schemas_of
 from pipo_lang.values import JsonError, read_json, read_stored_json
@@ -31,12 +32,8 @@ _TABLES = {"test": operations.OF_A_RUNNER, ENGINE: operations.OF_THE_ENGINE}
 def judging(root):
     site = Site(root).define(**operations.PIPELINE)
     site.configure(listen=None, workspace=str(site.folder))
-    try:
-        with site.pipod(HOME=str(root)):
-            site.ask("start_file", file=str(site.file))
-            yield Judge(site)
-    finally:
-        site.kill_everything()
+    with engine_running(site, user_home=root):
+        yield Judge(site)
 
 
 class Judge:

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 from conformance.fuzzing.answers import Audit
+from conformance.fuzzing.engines import engine_running
 from conformance.fuzzing.requests import INPUTS, STREAMS
 from conformance.fuzzing.sockets import over_tcp
 from pipo_engine.presence import find_engine
@@ -15,12 +16,8 @@ CASES = STREAMS
 @contextmanager
 def judging(root):
     site = Site(root).define(inputs=INPUTS, output={"to": "stdout"})
-    try:
-        with site.pipod(HOME=str(root)):
-            site.ask("start_file", file=str(site.file))
-            yield Judge(site)
-    finally:
-        site.kill_everything()
+    with engine_running(site, user_home=root):
+        yield Judge(site)
 
 
 class Judge:

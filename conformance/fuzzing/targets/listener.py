@@ -45,7 +45,9 @@ class Judge:
 
     def _checked(self, stream, received):
         assert self._runner.process.poll() is None, self._workspace.log()[-3000:]
-        return self._audit.checked(stream, received)
+        answers = self._audit.checked(stream, received)
+        assert all(answer.reason for answer in answers), answers  # only hypercorn gives none
+        return answers
 
 
 def _require_agreement(whole, cut):
